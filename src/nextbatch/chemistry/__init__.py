@@ -1,0 +1,1 @@
+"""Units, formulas, element data and quantities derived from a composition."""

@@ -1,0 +1,16 @@
+"""The error that bad input raises, and help in wording it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Something that the user gave cannot be used. The message names the place and the cause."""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message about an unknown word: the nearest known one, or the choice."""
+    by_folded = {name.casefold(): name for name in known}
+    if close := get_close_matches(word.casefold(), by_folded, n=1):
+        return f" Did you mean '{by_folded[close[0]]}'?"
+    return f" Choose from: {', '.join(list(by_folded.values())[:30])}." if by_folded else ""

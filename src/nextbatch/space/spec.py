@@ -93,6 +93,13 @@ class Spec(Section):
         """The parts of each mixture, then the settings: the order of columns everywhere."""
         return [part for mixture in self.mixtures.values() for part in mixture.parts] + list(self.settings)
 
+    @cached_property
+    def units(self) -> dict[str, str | None]:
+        """The unit of each variable, then of each target."""
+        parts = {part: mixture.unit for mixture in self.mixtures.values() for part in mixture.parts}
+        others: dict[str, Setting | Target] = {**self.settings, **self.targets}
+        return {**parts, **{name: entry.unit for name, entry in others.items()}}
+
     @model_validator(mode="after")
     def _has_variables(self) -> Self:
         if not self.variables:

@@ -1,0 +1,1 @@
+"""nextbatch beside its peers. See docs/benchmarks.md."""

@@ -1,0 +1,71 @@
+"""BoTorch's default GP, fitted for each ask, with the search settings of its tutorials."""
+
+import numpy as np
+import torch
+from botorch import acquisition, fit_gpytorch_mll
+from botorch.acquisition.multi_objective.logei import qLogNoisyExpectedHypervolumeImprovement
+from botorch.models import SingleTaskGP
+from botorch.optim import optimize_acqf, optimize_acqf_discrete
+from gpytorch.mlls import ExactMarginalLogLikelihood
+
+from benchmarks.methods.base import Method
+from benchmarks.problems.base import among
+from benchmarks.problems.pool import Pool
+
+torch.set_num_threads(1)
+
+
+class LogImprovement(Method):
+    """Log EI; qLogEI or qLogNEI for a batch; qLogNEHVI for several goals."""
+
+    def __init__(self, problem, seed):
+        super().__init__(problem, seed)
+        torch.manual_seed(seed)
+
+    def ask(self, count):
+        model = SingleTaskGP(torch.tensor(self.points), torch.tensor(-self.values))
+        fit_gpytorch_mll(ExactMarginalLogLikelihood(model.likelihood, model))
+        score = self.acquisition(model, count)
+        chosen = []
+        for _ in range(count):
+            if chosen:
+                score.set_X_pending(torch.tensor(np.array(chosen)))
+            choices = torch.tensor(self.choices(score, [*self.points, *chosen]))
+            chosen.append(optimize_acqf_discrete(score, q=1, choices=choices)[0][0].numpy())
+        return np.array(chosen)
+
+    def acquisition(self, model, count):
+        measured = torch.tensor(self.points)
+        if self.problem.reference:
+            reference = [-value for value in self.problem.reference]
+            return qLogNoisyExpectedHypervolumeImprovement(model, reference, measured, prune_baseline=True)
+        if self.problem.noise and count > 1:
+            return acquisition.qLogNoisyExpectedImprovement(model, measured)
+        best = model.posterior(measured).mean.max().item() if self.problem.noise else -self.values.min()
+        kind = acquisition.qLogExpectedImprovement if count > 1 else acquisition.LogExpectedImprovement
+        return kind(model, best_f=best)
+
+    def choices(self, score, tried):
+        """All of a table. On a grid, the ends of the gradient search, rounded, and their neighbours."""
+        problem = self.problem
+        if isinstance(problem, Pool):
+            return problem.untried(tried)
+        shares = torch.tensor(problem.top[: problem.parts] / max(problem.total, 1))
+        ends, _ = optimize_acqf(
+            score,
+            bounds=torch.tensor([[0.0], [1.0]], dtype=torch.double).repeat(1, problem.width),
+            q=1,
+            num_restarts=10,
+            raw_samples=512,
+            options={"maxiter": 200},
+            equality_constraints=[(torch.arange(problem.parts), shares, 1.0)] if problem.parts else None,
+            return_best_only=False,
+        )
+        rounded = np.unique([problem.settle(end, tried, self.rng) for end in ends[:, 0].numpy()], axis=0)
+        near = np.unique(np.vstack([rounded, *map(problem.neighbours, rounded)]), axis=0)
+        return near[~among(near, tried)]
+
+
+class MeanPlusDeviation(LogImprovement):
+    def acquisition(self, model, count):
+        return acquisition.UpperConfidenceBound(model, beta=1.0)

@@ -1,0 +1,3 @@
+"""The alloy simulator as benchmark problems."""
+
+composition = with_process = trade_off = None

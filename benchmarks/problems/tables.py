@@ -1,0 +1,74 @@
+"""The public tables with at least 400 distinct recipes, read from the folder that NEXTBATCH_DATA names."""
+
+import os
+from pathlib import Path
+
+import pandas as pd
+
+from benchmarks.problems.pool import Pool
+
+
+def data(name):
+    return Path(os.environ["NEXTBATCH_DATA"]) / name
+
+
+def olympus(name, columns):
+    return pd.read_csv(data(f"olympus/{name}/data.csv"), names=columns)
+
+
+def buchwald():
+    return Pool(olympus("buchwald", ["aryl_halide", "additive", "base", "ligand", "yield"]), "max")
+
+
+def concrete():
+    amounts = ["cement", "slag", "fly_ash", "water", "superplasticizer", "coarse", "fine"]
+    names = [*amounts, "age", "strength"]
+    return Pool(pd.read_csv(data("concrete/Concrete_Data.csv"), sep=";", header=0, names=names), "max")
+
+
+def crossed_barrel():
+    names = ["struts", "twist", "radius", "thickness", "toughness"]
+    return Pool(pd.read_csv(data("pvlab/crossed_barrel.csv"), header=0, names=names), "max")
+
+
+def hea_table():
+    table = pd.read_excel(data("hea_wang/hea.xlsx"), engine="calamine").rename(columns={"CR(%)": "Rolling"})
+    return table.rename(columns=lambda header: header.split("(")[0]).loc[:, "C":"El"]
+
+
+def hea():
+    table = hea_table().loc[:, :"YS"]
+    return Pool(table, "max", list(table.columns[:10]), "at%")
+
+
+def mpea():
+    from pymatgen.core import Composition
+
+    table = pd.read_csv(data("mpea/MPEA_dataset.csv")).dropna(subset="PROPERTY: HV")
+    fractions = [Composition(formula).fractional_composition.get_el_amt_dict() for formula in table.FORMULA]
+    amounts = 100 * pd.DataFrame(fractions, index=table.index).fillna(0).sort_index(axis=1)
+    recipes = amounts.assign(
+        Processing=table["PROPERTY: Processing method"].fillna("unstated"),
+        Test=table["PROPERTY: Type of test"].fillna("unstated"),
+        Test_Temp=table[r"PROPERTY: Test temperature ($^\circ$C)"].fillna(25),
+        HV=table["PROPERTY: HV"],
+    )
+    return Pool(recipes, "max", list(amounts), "at%")
+
+
+def oer(plate, elements):
+    return Pool(olympus(f"oer_{plate}", [*elements, "overpotential"]), "min", elements, "fraction")
+
+
+def pce10():
+    parts = ["mat_1", "mat_2", "mat_3", "mat_4"]
+    return Pool(olympus("pce10", [*parts, "degradation"]), "min", parts, "fraction")
+
+
+def steel_fatigue():
+    table = pd.read_csv(data("steel_fatigue/data.csv"), index_col=0)
+    elements = list(table.loc[:, "C":"Mo"])
+    table.insert(0, "Fe", 100 - table[elements].sum(axis=1))
+    # A spec's names must differ by more than their case.
+    table = table.rename(columns={"THt": "TH_time", "Ct": "C_time", "Dt": "D_time", "Tt": "T_time"})
+    return Pool(table, "max", ["Fe", *elements], "wt%")

@@ -1,0 +1,220 @@
+"""The worth of an experiment: its expected gain over the best so far, if it works and meets the limits.
+
+With one goal or a figure of merit the gain is the improvement. In a Pareto search it is the volume added
+to the front. One goal is judged on the warped scale; sums and volumes need the user's units.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from nextbatch.model.improvement import (
+    expected_approach,
+    expected_improvement,
+    log_chance_between,
+    log_expected_improvement,
+)
+from nextbatch.model.surrogate import Surrogate
+from nextbatch.model.target import TargetModel
+from nextbatch.space.goals import Goals
+from nextbatch.space.history import History
+from nextbatch.space.pareto import non_dominated, open_boxes
+
+MOST_FRONT_POINTS = {2: 200, 3: 60, 4: 25}  # The boxes multiply with each goal.
+MOST_RIVALS = 2000
+MOST_ASSUMED = 500
+SAFE_CHANCE = 0.8  # Below this chance of success, no expected gain makes up for the risk for long.
+
+Normal = tuple[np.ndarray, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Acquisition:
+    surrogate: Surrogate
+    goals: Goals
+    rivals: np.ndarray  # The designs to beat, as values.
+
+    @classmethod
+    def of(cls, surrogate: Surrogate, goals: Goals, history: History) -> "Acquisition":
+        """Rows beyond the bounds, or in another context, set the bar only as moved within reach."""
+        space = surrogate.space
+        rows = np.flatnonzero(history.measured)
+        if len(rows) > MOST_RIVALS:
+            standing = np.argsort(np.argsort(-goals.utilities(history.results[rows]), axis=0), axis=0)
+            rows = rows[np.argsort(standing.min(axis=1))[:MOST_RIVALS]]
+        rivals = history.values[rows]
+        if (outside := ~space.within_bounds(rivals)).any():
+            rivals[outside] = space.values(space.nearest(rivals[outside]))
+        # A failed recipe has no result to learn from, but there is nothing more to find out there.
+        if history.failed.any():
+            surrogate = surrogate.assuming(history.values[history.failed][-MOST_ASSUMED:])
+        acquisition = cls(surrogate, goals, rivals)
+        pending = history.values[history.pending][-MOST_ASSUMED:]
+        return acquisition.assuming(pending) if len(pending) else acquisition
+
+    def assuming(self, values: np.ndarray) -> "Acquisition":
+        """With these designs under way, which leaves little to gain near them."""
+        return replace(
+            self, surrogate=self.surrogate.assuming(values), rivals=np.vstack([self.rivals, values])
+        )
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        """The logarithm of each design's worth."""
+        latent = {column: model.latent(values) for column, model in self._models.items()}
+        return self._log_gain(latent, len(values)) + self._log_admissible(latent, values)
+
+    def merit(self, values: np.ndarray, emphasis: np.ndarray | None = None) -> np.ndarray:
+        """The predicted outcome as one number of size about 1, less a charge for breaking limits or failing.
+
+        `emphasis` weighs the goals of a Pareto search.
+        """
+        means = {column: model.latent_mean(values) for column, model in self._models.items()}
+        utilities = self._utilities(means, len(values))
+        if not self._warped_goal:
+            utilities = (utilities - self._rival_utilities.mean(axis=0)) / self._spreads
+        merit = utilities.mean(axis=1) if emphasis is None else (utilities * emphasis).sum(axis=1)
+        return merit - 3 * self._shortfall(means, values)
+
+    @cached_property
+    def leaders(self) -> np.ndarray:
+        """The rivals, most promising first: those on the front, then by their best goal."""
+        standing = np.argsort(np.argsort(-self._rival_utilities, axis=0), axis=0).min(axis=1)
+        standing[self._front_rows] = -1
+        return self.rivals[np.lexsort((standing, self._rival_shortfall))]
+
+    @property
+    def objectives(self) -> int:
+        return self._rival_utilities.shape[1]
+
+    @property
+    def front_size(self) -> int:
+        return len(self._front_rows)
+
+    @cached_property
+    def _models(self) -> dict[int, TargetModel]:
+        """By column, for the targets that have a goal or a limit."""
+        names, models = list(self.surrogate.space.spec.targets), self.surrogate.models
+        return {c: models[name] for c, name in enumerate(names) if name in models and self.goals.matters(c)}
+
+    @cached_property
+    def _goal_columns(self) -> list[int]:
+        return [column for column in self.goals.columns if column in self._models]
+
+    @cached_property
+    def _warped_goal(self) -> bool:
+        return len(self._goal_columns) == 1 and self.goals.aim(self._goal_columns[0]) is None
+
+    @cached_property
+    def _limits(self) -> dict[int, np.ndarray]:
+        """On the warped scale."""
+        ends = {c: np.array([self.goals.lows[c], self.goals.highs[c]]) for c in self._models}
+        return {
+            c: np.sort(self._models[c].to_latent(pair)) for c, pair in ends.items() if np.isfinite(pair).any()
+        }
+
+    def _utilities(self, means: dict[int, np.ndarray], count: int) -> np.ndarray:
+        if not self._goal_columns:
+            return np.zeros((count, 1))
+        if self._warped_goal:
+            return means[self._goal_columns[0]][:, None]
+        each = [self.goals.utility(c, self._models[c].to_results(means[c])) for c in self._goal_columns]
+        return (
+            np.column_stack(each) @ self._factors[:, None] if self.goals.weighted else np.column_stack(each)
+        )
+
+    @cached_property
+    def _factors(self) -> np.ndarray:
+        return self.goals.factors[np.isin(self.goals.columns, self._goal_columns)]
+
+    def _shortfall(self, means: dict[int, np.ndarray], values: np.ndarray) -> np.ndarray:
+        shortfall = np.maximum(0.5 - self.surrogate.success(values), 0)
+        for column, (low, high) in self._limits.items():
+            shortfall += np.abs(means[column] - np.clip(means[column], low, high))
+        return shortfall
+
+    @cached_property
+    def _rival_means(self) -> dict[int, np.ndarray]:
+        return {column: model.latent_mean(self.rivals) for column, model in self._models.items()}
+
+    @cached_property
+    def _rival_utilities(self) -> np.ndarray:
+        return self._utilities(self._rival_means, len(self.rivals))
+
+    @cached_property
+    def _rival_shortfall(self) -> np.ndarray:
+        return self._shortfall(self._rival_means, self.rivals)
+
+    @cached_property
+    def _spreads(self) -> np.ndarray:
+        spreads = self._rival_utilities.std(axis=0)
+        return np.where(spreads > 0, spreads, 1)
+
+    @cached_property
+    def _front_rows(self) -> np.ndarray:
+        rows = np.flatnonzero(self._rival_shortfall == 0)
+        return rows[non_dominated(self._rival_utilities[rows])]
+
+    @cached_property
+    def _front(self) -> np.ndarray:
+        """The utilities to beat. While no rival meets the limits, the bar is at the worst."""
+        utilities = self._rival_utilities
+        front = utilities[self._front_rows] if self.front_size else utilities.min(axis=0, keepdims=True)
+        if not self.goals.weighted:  # A hit on an aim would leave nothing to gain.
+            aimed = [self.goals.aim(column) is not None for column in self._goal_columns]
+            front = np.where(aimed or False, np.minimum(front, -0.005 * self._spreads), front)
+        return front
+
+    @cached_property
+    def _boxes(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """For each goal: the distinct edges of the boxes beyond the front, and each box's two among them."""
+        front = self._front
+        reference = front.min(axis=0) - 0.2 * np.maximum(np.ptp(front, axis=0), self._spreads)
+        kept = np.unique(
+            np.linspace(0, len(front) - 1, MOST_FRONT_POINTS[self.objectives]).round().astype(int)
+        )
+        corners = np.stack(open_boxes(front[kept], reference))
+        distinct = (np.unique(corners[:, :, goal], return_inverse=True) for goal in range(self.objectives))
+        return [(edges, *where.reshape(2, -1)) for edges, where in distinct]
+
+    def _log_gain(self, latent: dict[int, Normal], count: int) -> np.ndarray:
+        if not self._goal_columns:
+            return sum((np.log(sd) for _, sd in latent.values()), np.zeros(count))
+        if self._warped_goal:
+            return log_expected_improvement(*latent[self._goal_columns[0]], self._front.item())
+        outcomes = {c: self._models[c].in_units(*latent[c]) for c in self._goal_columns}
+        if self.goals.weighted:
+            return log_expected_improvement(*self._figure_of_merit(outcomes), self._front.item())
+        if self.objectives == 1:
+            [(column, outcome)] = outcomes.items()
+            return np.log(self._gain_over(column, outcome, self._front[0])[0] + 1e-300)
+        volumes = np.ones((1, 1))
+        for (column, outcome), (edges, low, high) in zip(outcomes.items(), self._boxes, strict=True):
+            gains = self._gain_over(column, outcome, edges)
+            volumes = volumes * np.maximum(gains[low] - gains[high], 0)
+        return np.log(volumes.sum(axis=0) + 1e-300)
+
+    def _gain_over(self, column: int, outcome: Normal, thresholds: np.ndarray) -> np.ndarray:
+        """(thresholds, designs)"""
+        median, sd = outcome[0], outcome[1] + 1e-300
+        if (aim := self.goals.aim(column)) is not None:
+            return expected_approach(median - aim, sd, thresholds[:, None])
+        return expected_improvement(self.goals.utility(column, median), sd, thresholds[:, None])
+
+    def _figure_of_merit(self, outcomes: dict[int, Normal]) -> Normal:
+        means, variances = [], []
+        for column, (median, sd) in outcomes.items():
+            mean, variance = self.goals.utility(column, median), sd**2
+            if self.goals.aim(column) is not None:  # The moments of a folded normal.
+                folded = mean - 2 * expected_improvement(mean, sd, 0)
+                mean, variance = folded, np.maximum(variance + mean**2 - folded**2, 0)
+            means.append(mean)
+            variances.append(variance)
+        return self._factors @ means, np.sqrt(self._factors**2 @ variances + 1e-300)
+
+    def _log_admissible(self, latent: dict[int, Normal], values: np.ndarray) -> np.ndarray:
+        total = self.surrogate.log_success(values)
+        total += 30 * np.minimum(total - np.log(SAFE_CHANCE), 0)
+        for column, (low, high) in self._limits.items():
+            total += log_chance_between(*latent[column], low, high)
+        return total

@@ -1,0 +1,98 @@
+"""An exact Gaussian process, conditioned on results. It works on warped results: mean 0, deviation 1."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from nextbatch.model.kernel import Kernel, covariance
+from nextbatch.model.observations import Observations
+from nextbatch.model.warp import Warp
+
+JITTER = 1e-9  # Of the prior variance: keeps near-equal rows from breaking the factorisation.
+CHUNK_CELLS = 1_000_000
+
+
+@dataclass(frozen=True)
+class GaussianProcess:
+    kernel: Kernel
+    noise: float  # The variance of one measurement.
+    warp: Warp
+    known: np.ndarray  # (features, recipes)
+    factor: np.ndarray  # U, upper triangular and in Fortran order, with K = U'U
+    weights: np.ndarray  # K⁻¹ y
+
+    @classmethod
+    def conditioned(cls, kernel: Kernel, noise: float, warp: Warp, seen: Observations) -> "GaussianProcess":
+        means, variances = seen.pooled(warp(seen.results), measurement_variances(noise, warp, seen))
+        known = np.ascontiguousarray(seen.points.T)
+        gram = covariance(kernel, seen.points, known, True)
+        gram.flat[:: len(gram) + 1] += variances + JITTER * kernel.variance
+        factor, failure = lapack.dpotrf(gram.T, overwrite_a=True, clean=False)
+        if failure:
+            raise np.linalg.LinAlgError("The covariance matrix is not positive definite.")
+        return cls(kernel, noise, warp, known, factor, lapack.dpotrs(factor, means)[0])
+
+    @cached_property
+    def inverse_factor(self) -> np.ndarray:
+        return lapack.dtrtri(self.factor)[0]
+
+    def mean(self, points: np.ndarray) -> np.ndarray:
+        return np.concatenate([self._covariance(chunk) @ self.weights for chunk in self._chunks(points)])
+
+    def predict(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and deviation of the true value, without the noise of measuring it."""
+        means, explained = [], []
+        for chunk in self._chunks(points):
+            between = self._covariance(chunk)
+            means.append(between @ self.weights)
+            whitened = self._whiten(between)
+            explained.append(np.einsum("ij,ij->j", whitened, whitened))
+        variance = self.kernel.variance - np.concatenate(explained)
+        return np.concatenate(means), np.sqrt(np.maximum(variance, 1e-12))
+
+    def joint(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and the covariance matrix of the true values."""
+        return self.mean(points), self._joint(points)[1]
+
+    def leave_one_out(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each recipe's error and its deviation, as predicted from all the other recipes."""
+        precision = np.einsum("ij,ij->i", self.inverse_factor, self.inverse_factor)
+        return self.weights / precision, precision**-0.5
+
+    def assuming(self, points: np.ndarray) -> "GaussianProcess":
+        """As if these had come out just as predicted: the same mean, and no doubt left there."""
+        whitened, remaining = self._joint(points)
+        remaining.flat[:: len(points) + 1] += 1e-7 * self.kernel.variance
+        old = len(self.weights)
+        factor = np.zeros((old + len(points),) * 2, order="F")
+        factor[:old, :old], factor[:old, old:] = self.factor, whitened
+        factor[old:, old:] = np.linalg.cholesky(remaining).T
+        known = np.ascontiguousarray(np.hstack([self.known, points.T]))
+        return replace(
+            self, known=known, factor=factor, weights=np.append(self.weights, np.zeros(len(points)))
+        )
+
+    def _joint(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        whitened = self._whiten(self._covariance(points))
+        prior = covariance(self.kernel, np.ascontiguousarray(points), np.ascontiguousarray(points.T), False)
+        return whitened, prior - whitened.T @ whitened
+
+    def _covariance(self, points: np.ndarray) -> np.ndarray:
+        return covariance(self.kernel, np.ascontiguousarray(points), self.known, False)
+
+    def _whiten(self, between: np.ndarray) -> np.ndarray:
+        """U'⁻¹ k as (recipes, points), written over `between`."""
+        return blas.dtrmm(1.0, self.inverse_factor, between.T, trans_a=True, overwrite_b=True)
+
+    def _chunks(self, points: np.ndarray) -> list[np.ndarray]:
+        size = max(1, CHUNK_CELLS // len(self.weights))
+        return [points[start : start + size] for start in range(0, max(1, len(points)), size)]
+
+
+def measurement_variances(noise: float, warp: Warp, seen: Observations) -> np.ndarray:
+    """Of each warped result: the learned noise, and any that came with it."""
+    if not seen.known_sd.any():
+        return np.full(len(seen.results), noise)
+    return noise + ((warp(seen.results + seen.known_sd) - warp(seen.results - seen.known_sd)) / 2) ** 2

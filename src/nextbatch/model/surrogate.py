@@ -1,0 +1,74 @@
+"""What a campaign's results predict: a model for each target, and one for where recipes fail."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+from scipy.special import log_ndtr
+
+from nextbatch.model.features import Features, described_features
+from nextbatch.model.fitting import Recipe
+from nextbatch.model.target import Learner, TargetModel
+from nextbatch.space.history import History, Memory
+from nextbatch.space.space import Space
+
+DEFAULT_RECIPE = Recipe()
+
+
+@dataclass(frozen=True)
+class Surrogate:
+    space: Space
+    features: Features
+    models: dict[str, TargetModel]  # Only of targets that have a result.
+    viability: (
+        TargetModel | None
+    )  # +1 where a recipe worked and -1 where it failed; None until both are seen.
+
+    @classmethod
+    def fit(
+        cls, space: Space, history: History, memory: Memory, recipe: Recipe = DEFAULT_RECIPE
+    ) -> "Surrogate":
+        """Hyperparameters start from those in `memory`, and are left there."""
+        spec = space.spec
+        features = Features(spec, history)
+        described = cache(lambda: described_features(spec, history) if recipe.descriptors else None)
+        learner = Learner(features, described, recipe, memory)
+        prefix = "model" if recipe == DEFAULT_RECIPE else f"model {recipe}"
+        models = {}
+        for column, (name, target) in enumerate(spec.targets.items()):
+            if (rows := np.isfinite(history.results[:, column])).any():
+                data = history.values[rows], history.results[rows, column], history.noise[rows, column]
+                models[name] = learner.fit(
+                    f"{prefix}/{name}", *data, sign=-1.0 if target.goal == "min" else 1.0
+                )
+        viability = None
+        if history.failed.any() and history.measured.any():
+            rows = history.failed | history.measured
+            outcomes = np.where(history.failed[rows], -1.0, 1.0)
+            learner = replace(learner, recipe=Recipe(warped=False, additive=False, descriptors=False))
+            viability = learner.fit("viability", history.values[rows], outcomes, np.zeros(len(outcomes)), 1.0)
+        return cls(space, features, models, viability)
+
+    def predict(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(designs, targets) twice: the prediction and the deviation of a new measurement."""
+        mean, sd = np.full((2, len(values), len(self.space.spec.targets)), np.nan)
+        for column, name in enumerate(self.space.spec.targets):
+            if name in self.models:
+                mean[:, column], sd[:, column] = self.models[name].predict(values)
+        return mean, sd
+
+    def log_success(self, values: np.ndarray) -> np.ndarray:
+        if self.viability is None:
+            return np.zeros(len(values))
+        mean, sd = self.viability.latent(values)
+        return log_ndtr(
+            (mean - self.viability.to_latent(np.zeros(1))) / np.sqrt(sd**2 + self.viability.gp.noise)
+        )
+
+    def success(self, values: np.ndarray) -> np.ndarray:
+        """The chance that each recipe does not fail."""
+        return np.exp(self.log_success(values))
+
+    def assuming(self, values: np.ndarray) -> "Surrogate":
+        """As if these designs had been measured and had come out as predicted."""
+        return replace(self, models={name: model.assuming(values) for name, model in self.models.items()})

@@ -1,0 +1,87 @@
+"""Builds designs one variable at a time, along the levels that can still be completed."""
+
+import numpy as np
+
+from nextbatch.jit import jit
+from nextbatch.space.counting import Tables
+
+
+@jit
+def build(
+    tables: Tables, rules: int, wishes: np.ndarray, draws: np.ndarray, levels: np.ndarray, options: np.ndarray
+) -> None:
+    """Fill `levels` (designs, leading variables), and mark in `options` what the next variable may be.
+
+    Each variable takes the possible level nearest to its wish, which is a level too, whole or not. A
+    mixture's wishes are rescaled to what is left of it. With `draws` (uniform, 0 to 1) instead of wishes,
+    a level is drawn in proportion to its completions. The first `rules` linear rules are heeded until
+    they lead into a dead end. `draws` and `options` may have no rows.
+    """
+    sizes, values, log_weight, opens, is_part, counted, leader, log_ways, rule_weights, rule_room = tables
+    used = np.zeros(rules)
+    log_odds = np.empty(values.shape[1])
+    filled = levels.shape[1]
+    for row in range(len(levels)):
+        used[:] = 0
+        heeded, left, present, wished = rules, 0, 0, 0.0
+        for v in range(filled + (len(options) > 0)):
+            size, masking = sizes[v], v == filled
+            searching = not masking and len(draws) == 0
+            if opens[v] >= 0:
+                left, present, wished = opens[v], 0, 0.0
+                for part in range(v, filled if searching else v):
+                    if part > v and opens[part] >= 0:
+                        break
+                    wished += wishes[row, part]
+            wish = wishes[row, v] if searching else 0.0
+            if searching and is_part[v] and filled == len(sizes):
+                share = wish / wished if wish > 0 else 0.0
+                wished, wish = wished - wish, min(share, 1.0) * left
+            start = min(max(int(wish + 0.5), 0), size - 1)
+            side = 1 if wish >= start else -1
+
+            chosen, top = -1, -np.inf
+            while chosen < 0:
+                for turn in range(2 * size if searching else size):
+                    # Outwards from the wish: 0, +1, -1, +2, ...
+                    level = start + side * ((turn + 1) // 2) * (1 if turn % 2 else -1) if searching else turn
+                    if level < 0 or level >= size:
+                        continue
+                    rest = left - level * is_part[v]
+                    now_present = present + (counted[v] and level > 0)
+                    odds = -np.inf
+                    tied = leader[v] < 0 or (level == 0) == (levels[row, leader[v]] == 0)
+                    if tied and rest >= 0 and now_present < log_ways.shape[2]:
+                        odds = log_weight[v, level] + log_ways[v, rest, now_present]
+                        for k in range(heeded):
+                            if used[k] + rule_weights[k, v] * values[v, level] > rule_room[k, v, rest]:
+                                odds = -np.inf
+                    log_odds[level] = odds
+                    if odds > top:
+                        chosen, top = level, odds
+                        if searching:
+                            break
+                if chosen < 0 and heeded == 0:
+                    levels[:] = -1  # Nothing can be built at all.
+                    return
+                if chosen < 0:
+                    heeded = 0
+
+            if masking:
+                for level in range(size):
+                    options[row, level] = log_odds[level] > -np.inf
+                break
+            if not searching:
+                total = 0.0
+                for level in range(size):
+                    if log_odds[level] > top - 40:
+                        total += np.exp(log_odds[level] - top)
+                    log_odds[level] = total
+                chosen = 0
+                while log_odds[chosen] <= draws[row, v] * total and log_odds[chosen] < total:
+                    chosen += 1
+            levels[row, v] = chosen
+            left -= chosen * is_part[v]
+            present += counted[v] and chosen > 0
+            for k in range(heeded):
+                used[k] += rule_weights[k, v] * values[v, chosen]

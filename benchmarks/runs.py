@@ -30,6 +30,15 @@ def run(make_method, name, seed):
     return {"problem": name, "seed": seed, "seconds": round(seconds, 2), "curve": problem.curve(points)}
 
 
+def warm_up(make_method, name):
+    """One ask that is not timed, so that imports and compilation do not count."""
+    problem = problems.load(name)
+    points = problem.sample(problem.first_count, np.random.default_rng(0))
+    method = make_method(problem, 0)
+    method.tell(points, problem.truth(points))
+    method.ask(1)
+
+
 def keep(folder, method, record):
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / f"{method}.jsonl").open("a") as file:

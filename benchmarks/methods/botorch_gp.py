@@ -18,14 +18,26 @@ torch.set_num_threads(1)
 class LogImprovement(Method):
     """Log EI; qLogEI or qLogNEI for a batch; qLogNEHVI for several goals."""
 
-    def __init__(self, problem, seed):
+    def __init__(self, problem, seed, warm_start=True):
         super().__init__(problem, seed)
         torch.manual_seed(seed)
+        self.warm_start = warm_start
+        self.hyperparameters = {}
+        self.fitted_afresh = 0
+
+    def fit(self):
+        """Starts from the last fit, as the closed-loop tutorial does, but afresh after ten new results."""
+        model = SingleTaskGP(torch.tensor(self.points), torch.tensor(-self.values))
+        if self.warm_start and len(self.points) < self.fitted_afresh + 10 and self.hyperparameters:
+            model.load_state_dict(self.hyperparameters, strict=False)
+        else:
+            self.fitted_afresh = len(self.points)
+        fit_gpytorch_mll(ExactMarginalLogLikelihood(model.likelihood, model))
+        self.hyperparameters = {name: value.detach() for name, value in model.named_parameters()}
+        return model
 
     def ask(self, count):
-        model = SingleTaskGP(torch.tensor(self.points), torch.tensor(-self.values))
-        fit_gpytorch_mll(ExactMarginalLogLikelihood(model.likelihood, model))
-        score = self.acquisition(model, count)
+        score = self.acquisition(self.fit(), count)
         chosen = []
         for _ in range(count):
             if chosen:

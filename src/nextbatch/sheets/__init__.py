@@ -1,16 +1,19 @@
 """Tables in and out: from a researcher's file to clean records, and back."""
 
+from nextbatch.sheets.drafting import Draft, draft
 from nextbatch.sheets.reader import read_records
 from nextbatch.sheets.records import Reading, Record, Source, Unread, Upload
 from nextbatch.sheets.writer import check_output, headers_of, table_bytes, write_table
 
 __all__ = [
+    "Draft",
     "Reading",
     "Record",
     "Source",
     "Unread",
     "Upload",
     "check_output",
+    "draft",
     "headers_of",
     "read_records",
     "table_bytes",

@@ -97,6 +97,13 @@ def _csv_text(headers: Sequence[str], rows: Iterable[Sequence[float | str | None
     return text.getvalue()
 
 
+class _AllDigits(float):
+    """XlsxWriter formats a number to 16 digits, one fewer than it may take to read back the same."""
+
+    def __format__(self, format_spec: str) -> str:
+        return repr(float(self))
+
+
 def _workbook(headers: Sequence[str], rows: Iterable[Sequence[float | str | None]]) -> bytes:
     import xlsxwriter
 
@@ -111,7 +118,7 @@ def _workbook(headers: Sequence[str], rows: Iterable[Sequence[float | str | None
         for row, cells in enumerate(rows, 1):
             for column, cell in enumerate(cells):
                 if isinstance(cell, float):
-                    sheet.write_number(row, column, cell)
+                    sheet.write_number(row, column, _AllDigits(cell))
                 elif cell:
                     sheet.write_string(row, column, cell)  # Plain write() would turn "=1+1" into a formula.
     return content.getvalue()

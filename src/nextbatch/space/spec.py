@@ -1,14 +1,49 @@
 """The spec: what may be made and what is wanted. Plain data, quick to import."""
 
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
+from nextbatch.chemistry.units import spelled
 from nextbatch.errors import did_you_mean
+from nextbatch.limits import MAX_PARETO_GOALS, MAX_TARGETS, MAX_VARIABLES
 
 Value = float | str
 Design = dict[str, Value]
+
+# The columns that batches and exports add to the spec's own.
+RESERVED_NAMES = ("id", "status", "note", "proposed_by", "p_success")
+
+
+class Inconsistent(ValueError):
+    """A fault in a section, and the keys within it that lead to the line at fault."""
+
+    def __init__(self, cause: str, *keys: str) -> None:
+        super().__init__(cause)
+        self.keys = keys
+
+
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(f"{str(value).lower()} is not a number.")
+    return value
+
+
+Number = Annotated[float, BeforeValidator(_not_boolean)]
+Count = Annotated[int, BeforeValidator(_not_boolean)]
+Amount = Annotated[Number, Field(ge=0)]
+
+
+def _check_order(bounds: tuple[float, float], *keys: str) -> None:
+    if bounds[0] > bounds[1]:
+        raise Inconsistent(f"the lower bound, {bounds[0]:g}, is above the upper, {bounds[1]:g}.", *keys)
+
+
+def _repeated(items: Iterable[Any]) -> Any:
+    return next((item for item, count in Counter(items).items() if count > 1), None)
 
 
 class Section(BaseModel):
@@ -17,20 +52,65 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
-        for key in data if isinstance(data, dict) else ():
+        for key in data if isinstance(data, Mapping) else ():
             if key not in cls.model_fields:
-                raise ValueError(f"unknown key '{key}'.{did_you_mean(str(key), cls.model_fields)}")
+                top = key in Spec.model_fields
+                hint = (
+                    " It belongs at the top, before any [section]."
+                    if top
+                    else did_you_mean(str(key), cls.model_fields)
+                )
+                raise Inconsistent(f"unknown key '{key}'.{hint}", str(key))
         return data
 
 
 class Mixture(Section):
-    parts: dict[str, tuple[float, float]] = Field(min_length=2)
+    parts: dict[str, tuple[Amount, Amount]] = Field(min_length=2)
     unit: Literal["at%", "wt%", "mol%", "vol%", "%", "fraction"] = "%"
-    step: float | None = Field(default=None, gt=0)
-    min_present: int = Field(default=0, ge=0)
-    max_present: int | None = Field(default=None, ge=1)
-    min_if_present: float | dict[str, float] = 0.0
+    step: Number | None = Field(default=None, gt=0)
+    min_present: Count = Field(default=0, ge=0)
+    max_present: Count | None = Field(default=None, ge=1)
+    min_if_present: Amount | dict[str, Amount] = 0.0
     balance: str | None = None
+    # How tables give it: the header of each part where that is not its name, or of one column of formulas.
+    columns: dict[str, str] = {}
+    formula: str | None = None
+    off_total: Literal["refuse", "skip", "rescale", "keep"] = "refuse"
+
+    @field_validator("unit", mode="before")
+    @classmethod
+    def _any_spelling(cls, unit: Any) -> Any:
+        return spelled(unit) if isinstance(unit, str) else unit
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for part, bounds in self.parts.items():
+            _check_order(bounds, "parts", part)
+            if bounds[1] > self.total:
+                raise Inconsistent(
+                    f"{bounds[1]:g} is more than the whole, {self.total:g}, in unit '{self.unit}'.",
+                    "parts",
+                    part,
+                )
+            if self.least_if_present(part) > bounds[1] > 0:
+                cause = f"{part} could never be present: {self.least_if_present(part):g} is above its upper bound."
+                raise Inconsistent(cause, "min_if_present")
+        named: dict[str, Iterable[str]] = {
+            "balance": [] if self.balance is None else [self.balance],
+            "min_if_present": self.min_if_present if isinstance(self.min_if_present, dict) else [],
+            "columns": self.columns,
+        }
+        for key, parts in named.items():
+            for part in parts:
+                if part not in self.parts:
+                    raise Inconsistent(
+                        f"'{part}' is not one of the parts.{did_you_mean(part, self.parts)}", key
+                    )
+        most = min(self.max_present or len(self.parts), len(self.parts))
+        if self.min_present > most:
+            what = "max_present" if most == self.max_present else "the number of parts"
+            raise Inconsistent(f"{self.min_present} is more than {what}, {most}.", "min_present")
+        return self
 
     @property
     def total(self) -> float:
@@ -48,16 +128,44 @@ class Mixture(Section):
 class Setting(Section):
     """Exactly one of `range`, `values`, `choices` and `fixed` is given."""
 
-    range: tuple[float, float] | None = None
-    values: list[float] | None = Field(default=None, min_length=1)
+    range: tuple[Number, Number] | None = None
+    values: list[Number] | None = Field(default=None, min_length=1)
     choices: list[str] | None = Field(default=None, min_length=1)
-    fixed: float | str | None = None
-    step: float | None = Field(default=None, gt=0)
+    fixed: Number | str | None = None
+    step: Number | None = Field(default=None, gt=0)
     log: bool = False
-    skip: float | None = None
+    skip: Number | None = None
     skip_with: str | None = None
     unit: str | None = None
     column: str | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        kinds = [kind for kind in ("range", "values", "choices", "fixed") if getattr(self, kind) is not None]
+        if len(kinds) != 1:
+            given = f", not {' and '.join(kinds)}" if kinds else ""
+            raise Inconsistent(f"give exactly one of range, values, choices and fixed{given}.")
+        allowed = {"step": self.range, "log": self.range or self.values, "skip": self.range or self.values}
+        for key, fits in allowed.items():
+            if not fits and getattr(self, key) is not None and getattr(self, key) is not False:
+                raise Inconsistent(f"{key} has no meaning beside {kinds[0]}.", key)
+        if self.range:
+            _check_order(self.range, "range")
+            if self.step and 0 < self.range[1] - self.range[0] < self.step * (1 - 1e-9):
+                raise Inconsistent(f"a step of {self.step:g} is wider than the range.", "step")
+        if self.log and min(self.range or self.values or ()) <= 0:
+            raise Inconsistent(
+                "a logarithmic scale needs values above 0. For none at all, add skip = 0.", "log"
+            )
+        if (twice := _repeated(self.values or self.choices or ())) is not None:
+            raise Inconsistent(f"{twice!r} is listed twice.", kinds[0])
+        if any(not label or label != label.strip() for label in self.labels or ()):
+            raise Inconsistent("a label cannot be empty, nor start or end with a space.", kinds[0])
+        if self.skip_with is not None and self.skip is None:
+            raise Inconsistent(
+                "skip_with needs a skip: the value that means left out, such as skip = 0.", "skip_with"
+            )
+        return self
 
     @property
     def labels(self) -> list[str] | None:
@@ -66,26 +174,35 @@ class Setting(Section):
 
 
 class Target(Section):
-    goal: Literal["max", "min"] | float | None = None
-    at_least: float | None = None
-    at_most: float | None = None
-    weight: float | None = Field(default=None, gt=0)
-    scale: float | None = Field(default=None, gt=0)
+    goal: Literal["max", "min"] | Number | None = None
+    at_least: Number | None = None
+    at_most: Number | None = None
+    weight: Number | None = Field(default=None, gt=0)
+    scale: Number | None = Field(default=None, gt=0)
     unit: str | None = None
     column: str | None = None
 
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.at_least is not None and self.at_most is not None:
+            _check_order((self.at_least, self.at_most), "at_least")
+        if self.goal is None and self.weight:
+            raise Inconsistent("a weight needs a goal.", "weight")
+        return self
+
 
 class Spec(Section):
-    seed: int | None = Field(default=None, ge=0)
+    seed: Count | None = Field(default=None, ge=0, lt=2**63)
     strategy: str = "auto"
-    budget: int | None = Field(default=None, ge=1)
+    budget: Count | None = Field(default=None, ge=1)
     rules: list[str] = []
+    header: list[str] = []  # The columns, in order, of a table that has no header row.
     mixtures: dict[str, Mixture] = {}
     settings: dict[str, Setting] = {}
-    targets: dict[str, Target] = Field(min_length=1)
-    prices: dict[str, float] = {}
+    targets: dict[str, Target] = {}
+    prices: dict[str, Amount] = {}
     # Master alloys or oxides to weigh out: a formula, or the wt% of each element.
-    stock: dict[str, str | dict[str, float]] = {}
+    stock: dict[str, str | dict[str, Amount]] = {}
     options: dict[str, dict[str, Any]] = {}
 
     @cached_property
@@ -100,8 +217,103 @@ class Spec(Section):
         others: dict[str, Setting | Target] = {**self.settings, **self.targets}
         return {**parts, **{name: entry.unit for name, entry in others.items()}}
 
+    @cached_property
+    def headers(self) -> dict[str, str]:
+        """The header under which tables give a name, where the spec states one."""
+        entries: dict[str, Setting | Target] = {**self.settings, **self.targets}
+        parts = {
+            part: header for mixture in self.mixtures.values() for part, header in mixture.columns.items()
+        }
+        return parts | {name: entry.column for name, entry in entries.items() if entry.column}
+
     @model_validator(mode="after")
-    def _has_variables(self) -> Self:
+    def _consistent(self) -> Self:
         if not self.variables:
-            raise ValueError("there is nothing to vary: add a [mixtures.NAME] or a [settings] section.")
+            raise Inconsistent("there is nothing to vary: add a [mixtures.NAME] or a [settings] section.")
+        for count, limit, what in (
+            (len(self.variables), MAX_VARIABLES, "variables"),
+            (len(self.targets), MAX_TARGETS, "targets"),
+        ):
+            if count > limit:
+                raise Inconsistent(f"there are {count:,} {what}, and the limit is {limit}.")
+        _check_names(self)
+        _check_skips(self.settings)
+        _check_goals(self.targets)
         return self
+
+
+def _check_names(spec: Spec) -> None:
+    paths: list[tuple[str, ...]] = [("mixtures", name) for name in spec.mixtures]
+    paths += [
+        ("mixtures", name, "parts", part) for name, mixture in spec.mixtures.items() for part in mixture.parts
+    ]
+    paths += [("settings", name) for name in spec.settings] + [("targets", name) for name in spec.targets]
+    ours = {
+        *RESERVED_NAMES,
+        *(f"{target}_{suffix}".casefold() for target in spec.targets for suffix in ("pred", "sd")),
+    }
+    seen: dict[str, tuple[str, ...]] = {}
+    for path in paths:
+        name = path[-1]
+        if not name or name != name.strip() or not name.isprintable():
+            raise Inconsistent(
+                "a name cannot be empty, start or end with a space, or hold a line break.", *path
+            )
+        if name.casefold() in ours:
+            cause = f'batches and exports have a column "{name}" of their own. Choose another name, with column = "{name}".'
+            raise Inconsistent(cause, *path)
+        if name in seen:
+            raise Inconsistent(
+                f"'{name}' is also in [{'.'.join(seen[name][:-1])}]. Remove or rename one of the two.", *path
+            )
+        seen[name] = path
+    # A name's own header is taken too, as the files that we write use it.
+    owners = {name: name for name in spec.units}
+    for name, header in spec.headers.items():
+        if owners.setdefault(header, name) != name:
+            raise Inconsistent(f"the column '{header}' already belongs to {owners[header]}.", *seen[name])
+    if twice := _repeated(filter(None, spec.header)):
+        raise Inconsistent(f"'{twice}' is listed twice.", "header")
+
+
+def _check_skips(settings: Mapping[str, Setting]) -> None:
+    for name, setting in settings.items():
+        if (leader := setting.skip_with) is None:
+            continue
+        if leader not in settings or leader == name:
+            cause = f"'{leader}' is not another setting.{did_you_mean(leader, settings.keys() - {name})}"
+        elif settings[leader].skip is None:
+            cause = f"{leader} cannot be skipped. Give it a skip, such as skip = 0."
+        elif settings[leader].skip_with:
+            cause = (
+                f"{leader} is itself skipped with {settings[leader].skip_with}. Let all follow one setting."
+            )
+        else:
+            continue
+        raise Inconsistent(cause, "settings", name, "skip_with")
+
+
+def _check_goals(targets: Mapping[str, Target]) -> None:
+    if not targets:
+        cause = 'no target is given. Under [targets], take the # from before a line, or add one: NAME = { goal = "max" }.'
+        raise Inconsistent(cause, "targets")
+    if all(
+        target.goal is None and target.at_least is None and target.at_most is None
+        for target in targets.values()
+    ):
+        raise Inconsistent(
+            'nothing is wanted. Give a target a goal ("max", "min" or a number) or a limit.', "targets"
+        )
+    goals = {name: target.weight for name, target in targets.items() if target.goal is not None}
+    unweighted = [name for name, weight in goals.items() if weight is None]
+    if 0 < len(unweighted) < len(goals):
+        cause = (
+            "other goals have a weight, and this has none. Weight every goal, or none for a Pareto search."
+        )
+        raise Inconsistent(cause, "targets", unweighted[0])
+    if len(unweighted) > MAX_PARETO_GOALS:
+        raise Inconsistent(
+            f"a Pareto search takes at most {MAX_PARETO_GOALS} goals, not {len(unweighted)}. "
+            "Give each a weight, or make some into limits with at_least or at_most.",
+            "targets",
+        )

@@ -1,0 +1,32 @@
+"""How much input is accepted. Each limit is far above what a laboratory brings."""
+
+from nextbatch.errors import InputError
+
+MEGABYTE = 1_000_000
+MAX_FILE_BYTES = 100 * MEGABYTE
+MAX_UNPACKED_BYTES = 500 * MEGABYTE
+MAX_SPEC_BYTES = 1 * MEGABYTE
+MAX_ROWS = 200_000
+MAX_COLUMNS = 2_000
+MAX_CELLS = 20_000_000
+MAX_VARIABLES = 200
+MAX_TARGETS = 50
+MAX_PARETO_GOALS = 4
+
+
+def check_bytes(name: str, size: int, limit: int, what: str = "the file") -> None:
+    if size > limit:
+        raise InputError(f"{name}: {what} is larger than the limit of {limit // MEGABYTE} MB.")
+
+
+def check_table_size(name: str, rows: int, columns: int) -> None:
+    for count, limit, what in (
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ):
+        if count > limit:
+            raise InputError(
+                f"{name}: the table has more than the limit of {limit:,} {what}. "
+                "Split it, or delete any stray cell far from the data."
+            )

@@ -1,0 +1,135 @@
+"""Reads a table with no spec to go by."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nextbatch.chemistry.units import is_unit, plain, spelled
+from nextbatch.errors import InputError
+from nextbatch.sheets.cells import Cell, as_text, is_balance, is_number, is_words
+from nextbatch.sheets.grids import Grid
+from nextbatch.sheets.locate import grids_of
+from nextbatch.sheets.quantities import Noisy, Numbers
+from nextbatch.sheets.records import Source
+from nextbatch.sheets.rows import drop_other_rows, keep_where
+from nextbatch.sheets.settings import label_key
+from nextbatch.sheets.table import Column, Table, column_of, header_candidates, table_from, table_of_dicts
+from nextbatch.space.spec import RESERVED_NAMES
+
+_ROWS_SAMPLED = 300
+
+
+@dataclass(eq=False)
+class Profile:
+    """What one column holds."""
+
+    name: str
+    column: Column
+    cells: list[Cell]
+    numbers: np.ndarray | None  # NaN where a cell is no number; None for a column of text.
+
+    @property
+    def header(self) -> str:
+        return self.column.header
+
+    @property
+    def unit(self) -> str | None:
+        return spelled(self.column.unit) if self.column.unit and is_unit(self.column.unit) else None
+
+    @property
+    def filled(self) -> float:
+        return 1 - self.cells.count(None) / len(self.cells)
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        return np.empty(0) if self.numbers is None else self.numbers[np.isfinite(self.numbers)]
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """Each text once, in its first spelling, the commonest first."""
+        texts = [as_text(cell) for cell in self.cells if cell is not None]
+        spellings = {label_key(text): text for text in reversed(texts)}
+        return [spellings[key] for key, _ in Counter(map(label_key, texts)).most_common()]
+
+
+@dataclass
+class Survey:
+    table: Table
+    profiles: list[Profile]
+    headerless: bool
+
+
+def survey(source: Source, sheet: str | None, where: Mapping[str, Any]) -> Survey:
+    grids, headerless = grids_of(source, sheet), False
+    if grids is None:
+        table = table_of_dicts(source)
+    else:
+        grid = max(
+            grids, key=lambda grid: sum(is_number(cell) for row in grid.rows[:_ROWS_SAMPLED] for cell in row)
+        )
+        start, columns = _header(grid)
+        if headerless := not columns:
+            columns = [
+                column_of(index, f"column_{index + 1}")
+                for index in range(max(map(len, grid.rows), default=0))
+            ]
+        table = table_from(grid, start, columns, range(len(columns)))
+        if len(grids) > 1:
+            table.notes.append(
+                f"{grid.name}: taken, as it holds the most numbers. Choose another with --sheet."
+            )
+    drop_other_rows(table)
+    keep_where(table, where, {})
+    numeric = [column for column in table.columns if _is_numeric(table.cells(column))]
+    if not numeric:
+        raise InputError(
+            f"{table.name}: there is no column of numbers under a header, so nothing to draft a spec from."
+        )
+    numbers, profiles = Numbers(table, numeric), []
+    taken = {*RESERVED_NAMES, "mixture"}
+    for column in table.columns:
+        if column.header:
+            values = _values(numbers, column) if column in numeric else None
+            profiles.append(Profile(_name(column, taken), column, table.cells(column), values))
+    return Survey(table, profiles, headerless)
+
+
+def _header(grid: Grid) -> tuple[int, list[Column]]:
+    """The row that has words over the most columns of numbers. Of two such rows together, the lower."""
+    sample = grid.rows[:_ROWS_SAMPLED]
+    numeric = {index for row in sample for index, cell in enumerate(row) if is_number(cell)}
+    best: tuple[int, list[Column]] = (0, [])
+    most = len(numeric) / 2
+    for start, columns in header_candidates(grid):
+        named = sum(column.index in numeric and is_words(column.header or None) for column in columns)
+        if named > most or (named == most > 0 and (not best[1] or start == best[0] + 1)):
+            best, most = (start, columns), named
+    return best
+
+
+def _is_numeric(cells: list[Cell]) -> bool:
+    numbers = sum(map(is_number, cells))
+    return numbers > 0 and numbers >= 4 * sum(is_words(cell) and not is_balance(cell) for cell in cells)
+
+
+def _values(numbers: Numbers, column: Column) -> np.ndarray:
+    cells = (cell.value if isinstance(cell, Noisy) else cell for cell in numbers.read(column, None))
+    return np.array([cell if isinstance(cell, float) else np.nan for cell in cells])
+
+
+def _name(column: Column, taken: set[str]) -> str:
+    """A name that a rule can use, and no other column has."""
+    text = re.sub(r"^[A-Z]+:\s+", "", plain(column.names[-1]))  # As in "PROPERTY: HV".
+    stem = re.sub(r"\W+", "_", text).strip("_")[:40] or f"column_{column.index + 1}"
+    stem = re.sub(r"_(pred|sd)$", r"\1", stem, flags=re.IGNORECASE)
+    name, count = stem, 1
+    while name in taken or name.casefold() in RESERVED_NAMES:
+        count += 1
+        name = f"{stem}_{count}"
+    taken.add(name)
+    return name

@@ -1,0 +1,122 @@
+"""Which column belongs to which of the spec's names."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from nextbatch.chemistry.units import SAME, SHARES, conversion, spelled
+from nextbatch.sheets.cells import folded
+from nextbatch.sheets.table import Column
+from nextbatch.space.spec import Spec
+
+_OWN = {
+    "id": ("id",),
+    "status": ("status",),
+    "note": ("note", "notes", "comment", "comments", "remark", "remarks"),
+}
+_FORMULA_HEADERS = ("formula", "chemical formula", "composition", "nominal composition", "alloy")
+
+
+def _stem(column: Column) -> Iterable[str]:
+    """`Time` for `Time_min`."""
+    unit = column.likely_unit
+    return [folded(column.header.removesuffix(unit))] if unit and column.header.endswith(unit) else []
+
+
+# Each step of the ladder: the keys under which a column is filed, and the key of a wanted name.
+_LADDER: list[tuple[Callable[[Column], Iterable[str]], Callable[[str], str]]] = [
+    (lambda column: column.names[:1], str.strip),
+    (lambda column: column.names[1:], str.strip),
+    (lambda column: map(folded, column.names[:1]), folded),
+    (lambda column: map(folded, column.names[1:]), folded),
+    (lambda column: map(folded, column.others), folded),
+    (_stem, folded),
+]
+
+
+@dataclass
+class Matches:
+    columns: dict[str, Column] = field(default_factory=dict)  # By variable or target.
+    formulas: dict[str, Column] = field(default_factory=dict)  # By mixture.
+    own: dict[str, Column] = field(default_factory=dict)  # id, status and note.
+    ambiguous: dict[str, list[Column]] = field(default_factory=dict)
+    free: list[Column] = field(default_factory=list)
+
+    @property
+    def score(self) -> float:
+        """How well a header fits the spec."""
+        return len(self.columns) + len(self.formulas) + len(self.ambiguous) + 0.5 * ("id" in self.own)
+
+
+def match_columns(columns: Sequence[Column], spec: Spec) -> Matches:
+    matches = Matches(free=list(columns))
+    parts = {part for mixture in spec.mixtures.values() for part in mixture.parts}
+
+    def suits(name: str, column: Column) -> bool:
+        # "Fe (g)" says what to weigh out, not how much of the mixture is iron.
+        return not (name in parts and column.unit and spelled(column.unit) in ("g", "mg", "kg"))
+
+    for wanted in (spec.headers, {name: name for name in spec.units}):
+        missing = {name: text for name, text in wanted.items() if name not in matches.columns}
+        matches.columns |= _claim(missing, matches, spec.units, suits)
+    for name, mixture in spec.mixtures.items():
+        found = [part in matches.columns for part in mixture.parts if part != mixture.balance]
+        usual = [] if any(found) else [*_FORMULA_HEADERS, name]
+        for header in [] if all(found) else [mixture.formula] if mixture.formula else usual:
+            if name not in matches.formulas:
+                matches.formulas |= _claim({name: header}, matches)
+    for role, headers in _OWN.items():
+        named = [column for column in matches.free if folded(column.header) in headers]
+        if named:
+            matches.own[role] = next((column for column in named if column.header == role), named[0])
+            matches.free.remove(matches.own[role])
+    return matches
+
+
+def find_column(columns: Sequence[Column], header: str) -> Column | None:
+    return _claim({header: header}, Matches(free=list(columns))).get(header)
+
+
+def _claim(
+    wanted: Mapping[str, str],
+    matches: Matches,
+    units: Mapping[str, str | None] | None = None,
+    suits: Callable[[str, Column], bool] = lambda name, column: True,
+) -> dict[str, Column]:
+    """All names take each step together, so that `Cr` cannot take the `CR(%)` that another name fits better."""
+    found: dict[str, Column] = {}
+    for keys_of, key_of in _LADDER:
+        if len(found) == len(wanted) or not matches.free:
+            break
+        filed = defaultdict(list)
+        for column in matches.free:
+            for key in set(keys_of(column)):
+                filed[key].append(column)
+        taken: set[int] = set()
+        for name, text in wanted.items():
+            if name in found:
+                continue
+            unit = units.get(name) if units else None
+            fits = [
+                each for each in filed.get(key_of(text), ()) if each.index not in taken and suits(name, each)
+            ]
+            if keys_of is _stem:
+                fits = [each for each in fits if unit and conversion(each.likely_unit or "", unit)]
+            if len(fits) > 1 and unit:
+                fits = _in_unit(fits, unit) or fits
+            if len(fits) == 1 and name not in matches.ambiguous:
+                found[name] = fits[0]
+                taken.add(fits[0].index)
+            elif fits:
+                matches.ambiguous.setdefault(name, fits)
+        matches.free = [column for column in matches.free if column.index not in taken]
+    return found
+
+
+def _in_unit(columns: list[Column], unit: str) -> list[Column]:
+    """Of `Fe (at%)` and `Fe (wt%)`, the one in the spec's unit."""
+    stated = [(column, spelled(column.unit or column.likely_unit or "")) for column in columns]
+    exact = [column for column, own in stated if own == spelled(unit)]
+    return exact or [
+        column for column, own in stated if own and own not in SHARES and conversion(own, unit) == SAME
+    ]

@@ -13,6 +13,7 @@ from benchmarks import environments, methods, plan, runs, summary
 from benchmarks.problems import BATCHES, FUNCTIONS, HELD_OUT, PARETO, PROBLEMS, TABLES
 
 GROUPS = {"functions": FUNCTIONS, "tables": TABLES, "batches": BATCHES, "pareto": PARETO}
+TIMINGS = {"speed": "peers", "scale": "peers", "suggest": "baybe"}  # The environment of each.
 
 app = typer.Typer(help=__doc__, add_completion=False, pretty_exceptions_enable=False)
 Names = Annotated[list[str] | None, typer.Argument()]
@@ -55,6 +56,32 @@ def ours(
                 runs.keep(curves, summary.OURS, record)
             typer.echo(f"{name}, seed {seed}: {record['seconds']} s", err=True)
     print(summary.summary(summary.gather(curves, records)))
+
+
+@app.command(name="time", context_settings={"ignore_unknown_options": True}, add_help_option=False)
+def timing(name: str, arguments: Names = None):
+    """Time nextbatch beside a peer: speed, scale or suggest. Each has its own --help."""
+    _known([name], TIMINGS)
+    environments.run_module(TIMINGS[name], f"timing.{name}", *(arguments or []))
+
+
+@app.command()
+def report(curves: Path = runs.CURVES):
+    """Write the results and plots of docs/benchmarks.md from what is kept."""
+    from benchmarks.report import write
+
+    write(curves)
+
+
+@app.command(name="all")
+def everything():
+    """Do whatever is not kept yet, the held-out problems included, and write the report."""
+    peers()
+    ours(held_out=True, keep=True)
+    for name in TIMINGS:
+        if not (runs.CURVES / f"{name}.json").exists() and (name != "suggest" or _runnable(["hea"])):
+            timing(name, ["--keep"])
+    report()
 
 
 @app.command()

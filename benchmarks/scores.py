@@ -24,8 +24,8 @@ def experiments_needed(peer, ours, first_count):
 
 
 def top_found(record, first_count):
-    """How many of the chosen recipes are in the table's top 5 %."""
-    return sum(better < 500 for better in record["curve"][first_count:])
+    """After each chosen recipe, how many of those chosen are in the table's top 5 %."""
+    return np.cumsum(np.array(record["curve"][first_count:]) < 500)
 
 
 def first_top(record):

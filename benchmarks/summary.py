@@ -113,7 +113,9 @@ def _tables(gathered):
         seeds = scores.shared_seeds(by_method)
         found, first = {}, {}
         for method, records in by_method.items():
-            found[method] = np.array([scores.top_found(records[seed], Pool.first_count) for seed in seeds])
+            found[method] = np.array(
+                [scores.top_found(records[seed], Pool.first_count)[-1] for seed in seeds]
+            )
             first[method] = np.array([scores.first_top(records[seed]) for seed in seeds])
         row = {"Table": name, "Seeds": len(seeds)}
         for method in [OURS, *plan.TABLE_PEERS, *plan.CHEAP]:

@@ -37,7 +37,8 @@ class LogImprovement(Method):
         return model
 
     def ask(self, count):
-        score = self.acquisition(self.fit(), count)
+        self.model = self.fit()
+        score = self.acquisition(self.model, count)
         chosen = []
         for _ in range(count):
             if chosen:
@@ -45,6 +46,9 @@ class LogImprovement(Method):
             choices = torch.tensor(self.choices(score, [*self.points, *chosen]))
             chosen.append(optimize_acqf_discrete(score, q=1, choices=choices)[0][0].numpy())
         return np.array(chosen)
+
+    def predict(self, points):
+        return -self.model.posterior(torch.tensor(points)).mean[:, 0].detach().numpy()
 
     def acquisition(self, model, count):
         measured = torch.tensor(self.points)

@@ -22,6 +22,10 @@ class Ours(Method):
         self.proposed_by += list(batch["proposed_by"])
         return self.problem.points(batch)
 
+    def predict(self, points):
+        (target,) = self.problem.spec["targets"]
+        return self.campaign.predict(self.problem.designs(points))[f"{target}_pred"] * self.problem.signs[0]
+
     def tell(self, points, values):
         super().tell(points, values)
         rows = [{"id": name} for name in self.ids] or self.problem.designs(points)

@@ -1,0 +1,83 @@
+"""Writes the tables and plots of docs/benchmarks.md from what is kept. What was not measured is left out."""
+
+import json
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from benchmarks import methods, runs, scores, summary
+from benchmarks.environments import ROOT
+from benchmarks.problems import BATCHES, FUNCTIONS, HELD_OUT, PARETO, TABLES
+from benchmarks.problems.functions import PARETO_BUDGET
+from benchmarks.problems.grid import Grid
+from benchmarks.problems.pool import Pool
+
+PAGE = ROOT / "docs" / "benchmarks.md"
+MARK = "<!-- Everything below is written by `python -m benchmarks report`. -->"
+TIMINGS = {"speed": "Speed", "scale": "Scale", "suggest": "From a table to a batch"}
+COLOURS = {summary.OURS: "black"} | {peer: f"C{index}" for index, peer in enumerate(methods.PEERS)}
+
+
+def write(folder, page=PAGE):
+    gathered = summary.gather(folder, runs.kept(folder, summary.OURS))
+    sections = [summary.summary(gathered) or "No runs of nextbatch are kept."]
+    for name, title in TIMINGS.items():
+        if (path := folder / f"{name}.json").exists():
+            sections.append(f"### {title}\n\n{summary.markdown(json.loads(path.read_text()))}")
+    if gathered:
+        sections.append(
+            "### Curves\n\nLines are means, and bands span the seeds. A star marks a held-out problem."
+        )
+    for kind, names, draw in [
+        ("functions", FUNCTIONS | BATCHES, _function),
+        ("tables", TABLES, _table),
+        ("pareto", PARETO, _hypervolume),
+    ]:
+        if present := {name: gathered[name] for name in names if name in gathered}:
+            image = f"figures/benchmark-{kind}.png"
+            _plot(present, draw, page.parent / image)
+            sections.append(f"![Progress of each method: {kind}]({image})")
+    sections.append(f"### Peers' runs that are missing\n\n{summary.missing(folder)}")
+    page.write_text("\n\n".join([page.read_text().split(MARK)[0] + MARK, *sections]) + "\n")
+
+
+def _plot(gathered, draw, path):
+    rows = -(-len(gathered) // 3)
+    figure = Figure(figsize=(11, 0.6 + 2.5 * rows), layout="constrained")
+    handles = {}
+    for index, (name, by_method) in enumerate(gathered.items(), 1):
+        axes = figure.add_subplot(rows, 3, index, title=name + "*" * (name in HELD_OUT), xlabel="Experiments")
+        first_count, lines = draw(axes, by_method)
+        for method, line in lines.items():
+            counts = first_count + np.arange(line.shape[1])
+            (handles[method],) = axes.plot(counts, line.mean(axis=0), color=COLOURS[method])
+            axes.fill_between(
+                counts, line.min(axis=0), line.max(axis=0), color=COLOURS[method], alpha=0.1, lw=0
+            )
+    figure.legend(handles.values(), handles, loc="outside upper center", ncols=len(handles), frameon=False)
+    path.parent.mkdir(exist_ok=True)
+    figure.savefig(path, dpi=90)
+
+
+def _function(axes, by_method):
+    lines = summary.curves(by_method, Grid.budget)
+    if lines[summary.OURS].max() < 0:  # The simulator's optimum is not known for certain.
+        axes.set(ylabel="Best figure of merit")
+        return Grid.first_count, {method: -line for method, line in lines.items()}
+    axes.set(ylabel="Best value above the optimum", yscale="log")
+    return Grid.first_count, lines
+
+
+def _table(axes, by_method):
+    axes.set(ylabel="Top 5 % found")
+    seeds = scores.shared_seeds(by_method)
+    return Pool.first_count + 1, {
+        method: np.array([scores.top_found(records[seed], Pool.first_count) for seed in seeds])
+        for method, records in by_method.items()
+    }
+
+
+def _hypervolume(axes, by_method):
+    axes.set(ylabel="Hypervolume")
+    lines = summary.curves(by_method, PARETO_BUDGET["budget"])
+    return PARETO_BUDGET["first_count"], {method: -line for method, line in lines.items()}

@@ -1,0 +1,120 @@
+"""Assembles a batch from a strategy's designs, and lets out none that is infeasible or tried."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from nextbatch.errors import InputError, did_you_mean
+from nextbatch.model.surrogate import DEFAULT_RECIPE, Surrogate
+from nextbatch.model.threads import one_thread
+from nextbatch.space.history import History, Memory
+from nextbatch.space.space import Space, space_of
+from nextbatch.space.spec import Design, Spec, Value
+from nextbatch.strategies.base import Proposal, Round, Strategy
+from nextbatch.strategies.pool import Pool
+from nextbatch.strategies.registry import check_strategy, stages_of
+from nextbatch.strategies.uniform import any_untried
+
+__all__ = ["Batch", "check_strategy", "next_batch"]
+
+
+@dataclass
+class Batch:
+    memory: Memory  # To store whole, and to pass to the next call.
+    designs: list[Design] = field(default_factory=list)
+    proposed_by: list[str] = field(default_factory=list)
+    candidate_rows: list[int] = field(default_factory=list)  # Of each design, where candidates were given.
+    notes: list[str] = field(default_factory=list)
+    surrogate: Surrogate | None = None  # Where the strategy fitted the default one.
+
+
+def next_batch(
+    spec: Spec,
+    history: History,
+    n: int,
+    rng: np.random.Generator,
+    memory: Memory,
+    *,
+    fix: Mapping[str, Value] | None = None,
+    same: Sequence[str] = (),
+    candidates: Sequence[Design] | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Batch:
+    """Up to `n` designs. `fix` pins variables; those in `same` take the first design's value throughout."""
+    for name in same:
+        if name not in spec.variables:
+            raise InputError(f"Cannot share '{name}': no such variable.{did_you_mean(name, spec.variables)}")
+    batch = Batch(dict(memory))
+    stages = stages_of(spec.strategy)
+    started: dict[type[Strategy], Strategy] = {}
+    earlier = np.count_nonzero(history.status != "cancelled")
+    with one_thread():
+        # Candidates need not lie on the grid, so they are pinned by their values and not through the space.
+        space = Space(spec, fix) if fix and candidates is None else space_of(spec)
+        round = Round(space, history, rng, batch.memory)
+        pool = None if candidates is None else Pool(space, candidates, batch.notes)
+        if pool and fix:
+            pool.pin(fix)
+        while len(batch.designs) < n:
+            if progress:
+                progress(len(batch.designs), n)
+            kind = next(stage.strategy for stage in stages if earlier + len(batch.designs) < stage.until)
+            if kind not in started:
+                started[kind] = kind(round)
+            if not (
+                _add_candidate(batch, started[kind], pool) if pool else _add_design(batch, started[kind])
+            ):
+                batch.notes.append(_shortage(len(batch.designs), n, bool(pool), bool(fix or same)))
+                break
+            if same and len(batch.designs) == 1:
+                shared = {name: batch.designs[0][name] for name in same if name in batch.designs[0]}
+                if pool:
+                    pool.pin(shared)
+                else:
+                    round.space = Space(spec, space.pins | shared)
+    if progress:
+        progress(n, n)
+    if np.count_nonzero(history.measured) > 1:
+        round.goals.remember_scales(batch.memory)
+    batch.surrogate = round.surrogates.get(DEFAULT_RECIPE)
+    return batch
+
+
+def _add_design(batch: Batch, strategy: Strategy) -> bool:
+    round = strategy.round
+    proposal = strategy.propose()
+    if proposal is None:  # A search can miss the last few designs of a small space.
+        if not len(left := any_untried(round, 1)):
+            return False
+        proposal = Proposal(left[0], "random")
+    levels = proposal.levels[None]
+    if not (round.space.valid(levels) & round.untried(levels)).all():
+        raise RuntimeError(f"Strategy '{strategy.name}' proposed a design that is infeasible or tried.")
+    values = round.space.values(levels)
+    round.choose(values[0])
+    batch.designs += round.space.designs(values)
+    batch.proposed_by.append(proposal.by)
+    return True
+
+
+def _add_candidate(batch: Batch, strategy: Strategy, pool: Pool) -> bool:
+    rows = np.flatnonzero(pool.open & strategy.round.untried_values(pool.values))
+    if not len(rows):
+        return False
+    choice, by = strategy.pick(pool.values[rows])
+    row = int(rows[choice])
+    strategy.round.choose(pool.values[row])
+    batch.designs.append(dict(pool.designs[row]))
+    batch.proposed_by.append(by)
+    batch.candidate_rows.append(row)
+    return True
+
+
+def _shortage(found: int, wanted: int, pooled: bool, pinned: bool) -> str:
+    what = ("candidate" if pooled else "design") + (" with the fixed values" if pinned else "")
+    return (
+        f"Only {found} of {wanted}: no other untried {what} is left."
+        if found
+        else f"No untried {what} is left."
+    )

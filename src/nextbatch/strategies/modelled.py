@@ -1,0 +1,87 @@
+"""What the strategies that follow the surrogate share: how they start, and how they judge a design."""
+
+import numpy as np
+
+from nextbatch.model.acquisition import Acquisition
+from nextbatch.model.fitting import Recipe
+from nextbatch.space.spec import Section
+from nextbatch.strategies.base import Proposal, Round, Strategy
+from nextbatch.strategies.uniform import any_untried
+
+LEAST_RESULTS = 4  # With fewer, a model knows no more than that designs should differ.
+SPREAD_DRAWS = 64
+SPREAD_NEIGHBOURS = 2000
+SAME_SYSTEM_COST = np.log(3)
+
+
+class ModelOptions(Section):
+    additive: bool = True
+    warp: bool = True
+    descriptors: bool = True
+
+
+class Modelled(Strategy):
+    """Spreads designs out until there is something to model, and from then on calls `search`."""
+
+    Options = ModelOptions
+
+    def __init__(self, round: Round) -> None:
+        super().__init__(round)
+        options = self.options
+        self.recipe = Recipe(additive=options.additive, warped=options.warp, descriptors=options.descriptors)
+        columns = (column for c, column in enumerate(round.history.results.T) if round.goals.matters(c))
+        known = (column[np.isfinite(column)] for column in columns)
+        self.informed = any(len(results) >= LEAST_RESULTS and np.ptp(results) > 0 for results in known)
+
+    @property
+    def acquisition(self) -> Acquisition:
+        return self.round.acquisition(self.recipe)
+
+    def search(self) -> Proposal | None:
+        raise NotImplementedError
+
+    def propose(self) -> Proposal | None:
+        if self.informed:
+            return self.search()
+        drawn = any_untried(self.round, SPREAD_DRAWS)
+        return (
+            Proposal(drawn[self._loneliest(self.round.space.values(drawn))], "spread") if len(drawn) else None
+        )
+
+    def pick(self, pool: np.ndarray) -> tuple[int, str]:
+        if self.informed:
+            return int(self.worth(pool).argmax()), "bo" if self.name == "auto" else self.name
+        drawn = self.round.rng.permutation(len(pool))[:SPREAD_DRAWS]
+        return int(drawn[self._loneliest(pool[drawn])]), "spread"
+
+    def worth(self, values: np.ndarray) -> np.ndarray:
+        """The acquisition. A Pareto batch also pays for using one set of parts again."""
+        worth, round = self.acquisition(values), self.round
+        if round.goals.pareto and len(round.chosen) and round.space.grid.blends:
+            parts = round.space.tables.is_part
+            alike = ((values[:, None, parts] > 0) == (round.chosen[:, parts] > 0)).all(axis=2)
+            worth -= SAME_SYSTEM_COST * np.minimum(alike.sum(axis=1), 2)
+        return worth
+
+    def score(self, levels: np.ndarray) -> np.ndarray:
+        """The worth of each design; minus infinity where it is tried or breaks a rule."""
+        values = self.round.space.values(levels)
+        usable = self.round.untried_values(values) & self.round.space.obeys_rules(levels)
+        return np.where(usable, self.worth(values), -np.inf)
+
+    def leaders(self, count: int) -> np.ndarray:
+        """Feasible designs at or near the best known ones; any of a Pareto front has its turn."""
+        space, rng, acquisition = self.round.space, self.round.rng, self.acquisition
+        rows = np.arange(len(acquisition.leaders))
+        rng.shuffle(rows[: acquisition.front_size])
+        return space.repair(space.nearest(acquisition.leaders[rows[:count]]), rng)
+
+    def _loneliest(self, values: np.ndarray) -> int:
+        """The row farthest from every experiment, and farther still from those that failed."""
+        round = self.round
+        others = np.vstack([round.history.values, round.chosen])[-SPREAD_NEIGHBOURS:]
+        if not len(others):
+            return 0
+        distances = round.features.distances(values, others)
+        failed = np.append(round.history.failed, np.zeros(len(round.chosen), bool))[-SPREAD_NEIGHBOURS:]
+        return int((distances / (1 + failed)).min(axis=1).argmax())

@@ -1,0 +1,30 @@
+"""`random`: uniform over the feasible designs that are still untried."""
+
+import numpy as np
+
+from nextbatch.strategies.base import Proposal, Round, Strategy
+
+
+class Uniform(Strategy):
+    name = "random"
+
+    def propose(self) -> Proposal | None:
+        found = any_untried(self.round, 1)
+        return Proposal(found[0], self.name) if len(found) else None
+
+    def pick(self, pool: np.ndarray) -> tuple[int, str]:
+        return int(self.round.rng.integers(len(pool))), self.name
+
+
+def any_untried(round: Round, count: int) -> np.ndarray:
+    """Up to `count` random untried designs; none only if the space is used up."""
+    for size in (count, 64 + count):
+        drawn = round.space.sample(size, round.rng)
+        if (untried := round.untried(drawn)).any():
+            return drawn[untried][:count]
+    left = drawn[:0]
+    for chunk in round.space.each_design():
+        left = np.vstack([left, chunk[round.untried(chunk)]])
+        if len(left) > 1000:
+            break
+    return round.rng.permutation(left)[:count]

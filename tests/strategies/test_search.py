@@ -1,0 +1,118 @@
+"""That the strategies which follow the surrogate find what is wanted."""
+
+import numpy as np
+import pytest
+from loop import Loop
+from scipy.spatial.distance import cdist, pdist
+from specs import box, spec_of
+
+from nextbatch.errors import InputError
+from nextbatch.space.history import Trial
+from nextbatch.space.pareto import hypervolume
+from nextbatch.strategies.batch import check_strategy
+
+
+@pytest.fixture(params=["auto", "bo", "dqn"])
+def make_spec(request):
+    options = {"dqn": {"first_updates": 100, "updates": 10}}
+    return lambda **sections: spec_of(strategy=request.param, options=options, **sections)
+
+
+def bowl(design):
+    return -((design["x0"] - 0.7) ** 2) - (design["x1"] - 0.25) ** 2
+
+
+def points(designs):
+    return np.array([list(design.values()) for design in designs])
+
+
+def test_finds_the_top_of_a_bowl(make_spec):
+    assert {"x0": 0.7, "x1": 0.25} in Loop(make_spec(settings=box(2)), bowl).run(20)
+
+
+def test_closes_in_on_an_aim(make_spec):
+    loop = Loop(
+        make_spec(settings=box(2, 101), targets={"y": {"goal": 37.0}}), lambda d: 90 * d["x0"] * d["x1"]
+    )
+    loop.run(16)
+    assert np.abs(loop.history.results - 37).min() < 0.3
+
+
+def test_a_limit_on_an_outcome_moves_the_optimum(make_spec):
+    targets = {"y": {"goal": "max"}, "load": {"at_most": 0.42}}
+    loop = Loop(make_spec(settings=box(2), targets=targets), lambda d: {"y": bowl(d), "load": d["x0"]})
+    assert {"x0": 0.4, "x1": 0.25} in loop.run(20)
+
+
+def test_weights_set_the_compromise(make_spec):
+    targets = {"a": {"goal": "min", "weight": 3, "scale": 1}, "b": {"goal": "min", "weight": 1, "scale": 1}}
+    loop = Loop(
+        make_spec(settings=box(1, 101), targets=targets),
+        lambda d: {"a": d["x0"] ** 2, "b": (1 - d["x0"]) ** 2},
+    )
+    assert min(abs(design["x0"] - 0.25) for design in loop.run(12)) <= 0.01
+
+
+def test_a_batch_spreads_along_the_front(make_spec):
+    def trade_off(design):
+        loss = (design["x1"] - 0.5) ** 2
+        return {"a": design["x0"] - loss, "b": 1 - design["x0"] ** 2 - loss}
+
+    loop = Loop(make_spec(settings=box(2), targets={"a": {"goal": "max"}, "b": {"goal": "max"}}), trade_off)
+    loop.start(8).run(3, n=4)
+    assert hypervolume(loop.history.results, np.zeros(2)) > 0.88 * 2 / 3
+
+
+def test_a_second_batch_keeps_away_from_the_pending_one(make_spec):
+    rng = np.random.default_rng(0)
+    loop = Loop(make_spec(settings=box(2, 1001)), lambda d: bowl(d) + 0.03 * rng.normal()).start(12)
+    first = loop.ask(4)
+    loop.trials += [Trial(design, "pending") for design in first]
+    assert min(pdist(points(first)).min(), cdist(points(first), points(loop.ask(4))).min()) > 0.02
+
+
+def test_units_do_not_matter(make_spec):
+    def proposals(factor, reach):
+        settings = {name: {"range": [0, reach], "step": reach / 20} for name in ("x0", "x1")}
+        loop = Loop(
+            make_spec(settings=settings), lambda d: factor * bowl({k: v / reach for k, v in d.items()})
+        )
+        return points(loop.start(8).ask(3)) / reach
+
+    np.testing.assert_allclose(proposals(1e9, 1e-14), proposals(1, 1))
+
+
+def test_failures_become_rare_where_the_optimum_lies_at_their_edge(make_spec):
+    def cracks_above_60(design):
+        return (
+            None
+            if design["x0"] > 0.6
+            else design["x0"] - (design["x1"] - 0.3) ** 2 - (design["x2"] - 0.5) ** 2
+        )
+
+    loop = Loop(make_spec(settings=box(3, 51)), cracks_above_60)
+    loop.run(40)
+    assert loop.history.failed[20:].mean() < 0.25
+    assert np.nanmax(loop.history.results) > 0.55
+    doomed, safe = loop.batch.surrogate.success(np.array([[0.9, 0.3, 0.5], [0.4, 0.3, 0.5]]))
+    assert doomed < 0.3 and safe > 0.8
+
+
+def test_stages_hand_over_within_a_batch():
+    loop = Loop(spec_of(settings=box(2), strategy="random:7, bo"), bowl).start(5)
+    loop.ask(4)
+    assert loop.batch.proposed_by == ["random", "random", "bo", "bo"]
+
+
+@pytest.mark.parametrize(
+    ("sections", "cause"),
+    [
+        ({"strategy": "dqm"}, "Did you mean 'dqn'"),
+        ({"strategy": "random, bo"}, "number of experiments"),
+        ({"options": {"dqn": {"epsilon": 3}}}, "options.dqn.epsilon"),
+        ({"options": {"dqn": {"epsilom": 0.1}}}, "Did you mean 'epsilon'"),
+    ],
+)
+def test_a_bad_strategy_is_explained(sections, cause):
+    with pytest.raises(InputError, match=cause):
+        check_strategy(spec_of(settings=box(1), **sections))

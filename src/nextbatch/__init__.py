@@ -1,5 +1,24 @@
 """nextbatch tells a materials researcher, or a lab robot, which experiments to run next."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from nextbatch.errors import InputError
 
-__all__ = ["InputError"]
+if TYPE_CHECKING:
+    from nextbatch.campaign import Campaign, Crash, StorageError, optimize
+
+__all__ = ["Campaign", "Crash", "InputError", "StorageError", "optimize"]
+
+
+def __getattr__(name: str) -> Any:
+    """Load on first use, so that `nextbatch --help` need not wait for NumPy."""
+    if name == "__version__":
+        return import_module("importlib.metadata").version("nextbatch")
+    if name in __all__:
+        return getattr(import_module("nextbatch.campaign"), name)
+    raise AttributeError(f"module 'nextbatch' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,10 @@
+"""The ledger of a campaign, and the loop of asking and telling. The only SQL is here."""
+
+from nextbatch.campaign.campaign import Campaign
+from nextbatch.campaign.file import StorageError
+from nextbatch.campaign.ledger import KeyReused
+from nextbatch.campaign.loop import Crash, optimize
+from nextbatch.campaign.receipt import Receipt
+from nextbatch.campaign.tables import Table
+
+__all__ = ["Campaign", "Crash", "KeyReused", "Receipt", "StorageError", "Table", "optimize"]

@@ -1,0 +1,130 @@
+"""Asking: proposes a batch with no transaction open, then records it as pending."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from nextbatch.campaign.experiment import Experiment
+from nextbatch.campaign.ledger import Ledger, Request
+from nextbatch.campaign.predicting import fitted, predictions, whole_recipes
+from nextbatch.campaign.spec_change import variable_value
+from nextbatch.campaign.state import State
+from nextbatch.campaign.tables import Table, batch_table
+from nextbatch.campaign.telling import digest
+from nextbatch.errors import InputError
+from nextbatch.sheets import Source
+from nextbatch.space.history import Memory
+
+Progress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True)
+class Question:
+    n: int
+    fix: Mapping[str, Any] = field(default_factory=dict)
+    same: Sequence[str] = ()
+    repeat: Sequence[str] = ()
+    candidates: Source | None = None
+    explained: bool = True  # A closed loop needs no predictions or reasons, and saves their cost.
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.n, Integral) or self.n < (0 if self.repeat else 1):
+            raise InputError(f"n is the number of designs, a whole number from 1 up, not {self.n}.")
+        if len(self.repeat) > self.n > 0:
+            raise InputError(f"A batch of {self.n} cannot hold {len(self.repeat)} repeats. Raise n.")
+
+
+def ask(
+    ledger: Ledger,
+    question: Question,
+    *,
+    dry_run: bool = False,
+    key: str | None = None,
+    progress: Progress | None = None,
+) -> Table:
+    if dry_run:
+        state = ledger.state()
+        proposed, notes, _ = _propose(state, question, progress)
+        return batch_table(state.spec, proposed, notes)
+    content = {**vars(question), "candidates": digest(question.candidates)}
+    request = Request.of(key, "ask", content) if key else None
+    with ledger.turn_to_ask():
+        while not (answer := ledger.answer(request)):
+            state = ledger.state()
+            proposed, notes, memory = _propose(state, question, progress)
+            with ledger.writing() as writer:
+                if _overtaken(state, writer.state, proposed):
+                    continue
+                proposed = [replace(new, id=writer.state.new_id(index)) for index, new in enumerate(proposed)]
+                table = batch_table(state.spec, proposed, notes)
+                writer.append("ask", "", proposed, memory=memory)
+                if request:
+                    writer.keep_answer(request, table.as_dict())
+                return table
+    return Table(ledger.state().spec, **answer)
+
+
+def _overtaken(then: State, now: State, proposed: Sequence[Experiment]) -> bool:
+    """Whether what happened during the fit spoils this batch. A mere result does not."""
+    if now.event == then.event:
+        return False
+    # Another ask, on a file system without locks; a new spec; an undo.
+    if (now.round, now.spec) != (then.round, then.spec) or now.memory is not then.memory:
+        return True
+    told = [experiment.design for id, experiment in now.experiments.items() if id not in then.experiments]
+    return any(new.design in told for new in proposed)
+
+
+def _propose(
+    state: State, question: Question, progress: Progress | None
+) -> tuple[list[Experiment], list[str], Memory]:
+    from nextbatch.strategies.batch import Batch, next_batch
+
+    spec = state.spec
+    fix = {name: variable_value(spec, name, value) for name, value in question.fix.items()}
+    controls = [_control(state, id) for id in question.repeat]
+    candidates = None if question.candidates is None else whole_recipes(state, question.candidates)
+    batch = Batch(state.memory)
+    if (wanted := int(question.n) - len(controls)) > 0:
+        batch = next_batch(
+            spec,
+            state.history,
+            wanted,
+            np.random.default_rng([spec.seed or 0, state.round]),
+            state.scratch_memory(),
+            fix=fix,
+            same=list(question.same),
+            candidates=None if candidates is None else [record.design for record in candidates],
+            progress=progress,
+        )
+    designs = [*batch.designs, *(dict(control.design) for control in controls)]
+    proposers = [*batch.proposed_by, *(f"repeat of {control.id}" for control in controls)]
+    proposals: list[dict[str, Any]] = [{"proposed_by": by} for by in proposers]
+    if candidates:
+        for proposal, index in zip(proposals, batch.candidate_rows, strict=False):
+            proposal["candidate_row"] = candidates[index].row
+    if question.explained and designs and (surrogate := batch.surrogate or fitted(state)):
+        for proposal, predicted in zip(proposals, predictions(state, surrogate, designs), strict=True):
+            proposal |= predicted
+    shared = {name: designs[0][name] for name in question.same if designs and name in designs[0]} | fix
+    notes = batch.notes + [
+        f"The repeat of {control.id} keeps its own {name}, {control.design[name]}."
+        for control in controls
+        for name, value in shared.items()
+        if control.design[name] != value
+    ]
+    proposed = [
+        Experiment(design, "pending", id="", proposal=proposal)
+        for design, proposal in zip(designs, proposals, strict=True)
+    ]
+    return proposed, notes, batch.memory
+
+
+def _control(state: State, id: str) -> Experiment:
+    experiment = state.named(id)
+    if unknown := [name for name in state.spec.variables if name not in experiment.design]:
+        raise InputError(f"{experiment.id} cannot be repeated: its {unknown[0]} is not known.")
+    return experiment

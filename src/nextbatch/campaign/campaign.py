@@ -1,0 +1,195 @@
+"""The Campaign: what Python, the commands, the page and the studies all drive."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from nextbatch.campaign import asking, editing, predicting, spec_change, telling
+from nextbatch.campaign.ledger import Ledger
+from nextbatch.campaign.log import log
+from nextbatch.campaign.matching import Changed
+from nextbatch.campaign.receipt import Receipt
+from nextbatch.campaign.state import State
+from nextbatch.campaign.status import Status, refresh_review, status_of
+from nextbatch.campaign.tables import Table, batch_table, experiments_table
+from nextbatch.sheets import Source
+from nextbatch.space.spec import Spec
+from nextbatch.space.spec_file import SpecSource
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+logger = logging.getLogger("nextbatch")
+
+Ids = str | Iterable[str]
+
+
+class Campaign:
+    """A spec and its experiments, in a file or in memory. Threads and processes may share one.
+
+    Each method that changes it is one transaction: all of it is kept, or none.
+    """
+
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
+
+    @classmethod
+    def create(cls, spec: SpecSource, path: str | PathLike[str] | None = None) -> Self:
+        """A new campaign from a dict or a TOML file. With no path, it lives in memory."""
+        return cls(Ledger(None if path is None else Path(path), spec_change.usable_spec(spec)))
+
+    @classmethod
+    def open(cls, path: str | PathLike[str]) -> Self:
+        campaign = cls(Ledger(Path(path)))
+        campaign.state()  # A damaged row shows now, and not at some later call.
+        return campaign
+
+    def close(self) -> None:
+        self.ledger.file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def path(self) -> Path | None:
+        return self.ledger.file.path
+
+    @property
+    def spec(self) -> Spec:
+        return self.state().spec
+
+    def state(self) -> State:
+        """The spec, experiments, history and memory as they stand. Read it, and change nothing in it."""
+        return self.ledger.state()
+
+    def tell(
+        self,
+        table: Source,
+        *,
+        sheet: str | None = None,
+        where: Mapping[str, Any] | None = None,
+        changed: Changed = None,
+        dry_run: bool = False,
+        key: str | None = None,
+    ) -> Receipt:
+        """Take in a DataFrame, a list of dicts, a file or an Upload, and say what was done with each row.
+
+        A call that repeats an earlier one's `key` has no effect, and gets the earlier answer.
+        """
+        return telling.tell(
+            self.ledger, table, sheet=sheet, where=where, changed=changed, dry_run=dry_run, key=key
+        )
+
+    def ask(self, n: int = 8, **options: Any) -> "pd.DataFrame":
+        """The next `n` designs, which become pending. It takes the options of `propose`."""
+        batch = self.propose(n, **options)
+        for note in batch.notes:
+            logger.warning(note)
+        return batch.frame()
+
+    def propose(
+        self,
+        n: int = 8,
+        *,
+        fix: Mapping[str, Any] | None = None,
+        same: Ids | None = None,
+        repeat: Ids | None = None,
+        candidates: Source | None = None,
+        explained: bool = True,
+        dry_run: bool = False,
+        key: str | None = None,
+        progress: asking.Progress | None = None,
+    ) -> Table:
+        """As `ask`, but gives a Table: plain rows and notes, which can be written as a sheet to fill in.
+
+        `fix` pins variables and `same` gives them one shared value. The recipes of the ids in `repeat` count
+        among the `n`. Without `explained` there are no predictions or reasons, which may save a fit.
+        """
+        pool = telling.rereadable(candidates)
+        question = asking.Question(n, dict(fix or {}), _listed(same), _listed(repeat), pool, explained)
+        return asking.ask(self.ledger, question, dry_run=dry_run, key=key, progress=progress)
+
+    def pending(self) -> Table:
+        """The designs that await results, with what was predicted and said of them when proposed."""
+        state = self.state()
+        waiting = (row for row in state.experiments.values() if row.status == "pending" and row.proposal)
+        return batch_table(state.spec, waiting)
+
+    def experiments(self) -> "pd.DataFrame":
+        """Every experiment: id, status, variables, targets, and such further columns as are in use."""
+        return self.table().frame()
+
+    def table(self, *, as_told: bool = False) -> Table:
+        """The experiments as plain rows. As told, cells such as `345 ± 14` and `>50` are text."""
+        state = self.state()
+        return experiments_table(state.spec, state.experiments.values(), as_told=as_told)
+
+    def predict(self, table: Source) -> "pd.DataFrame":
+        """For each row, its variables, `<target>_pred` and `<target>_sd` (of a new measurement)."""
+        return self.predictions(table).frame()
+
+    def predictions(self, table: Source) -> Table:
+        return predicting.predict(self.state(), table)
+
+    def status(self, *, refresh: bool = True, **options: Any) -> Status:
+        """Counts, the best so far and the model's review. Without `refresh`, no model is fitted."""
+        if refresh:
+            self.review(**options)
+        return status_of(self.ledger)
+
+    def review(self, *, force: bool = False, **options: Any) -> dict[str, Any]:
+        """What the model makes of the results. It is stored, and worked out again only when stale."""
+        return refresh_review(self.ledger, options, force)
+
+    def correct(self, id: str, values: Mapping[str, Any], *, note: str | None = None) -> Receipt:
+        """Set variables or results, by name. None erases a result. The old values stay in the log."""
+        return editing.edit(self.ledger, "correct", [id], editing.correct(values), note)
+
+    def fail(self, ids: Ids, *, note: str | None = None) -> Receipt:
+        """Record that a recipe could not be made or measured, so that proposals avoid its like."""
+        return editing.edit(self.ledger, "fail", _listed(ids), editing.fail, note)
+
+    def cancel(self, ids: Ids, *, note: str | None = None) -> Receipt:
+        """Record that a pending design will not be made."""
+        return editing.edit(self.ledger, "cancel", _listed(ids), editing.cancel, note)
+
+    def exclude(self, ids: Ids, *, note: str | None = None) -> Receipt:
+        """Keep an experiment on record, but out of the model."""
+        return editing.edit(self.ledger, "exclude", _listed(ids), editing.exclude, note)
+
+    def include(self, ids: Ids, *, note: str | None = None) -> Receipt:
+        """Bring back an experiment that was excluded or cancelled."""
+        return editing.edit(self.ledger, "include", _listed(ids), editing.include, note)
+
+    def undo(self, event: int | None = None) -> Receipt:
+        """Take back the latest import, or the import or edit with this number in the log."""
+        return editing.undo(self.ledger, event)
+
+    def change_spec(self, spec: SpecSource, *, earlier: Mapping[str, Any] | None = None) -> Receipt:
+        """Go on under another spec. `earlier` says what a new setting was in the experiments so far."""
+        return spec_change.change_spec(self.ledger, spec, earlier or {})
+
+    def log(self, id: str | None = None) -> list[dict[str, Any]]:
+        """Every event with what it added and changed, or the events of one experiment."""
+        return log(self.ledger, id)
+
+    def __repr__(self) -> str:
+        return f"<Campaign {self.path or 'in memory'}: {self.status(refresh=False).summary}>"
+
+    def _repr_html_(self) -> str:
+        return self.status(refresh=False)._repr_html_()
+
+
+def _listed(names: Ids | None) -> list[str]:
+    if names is None:
+        return []
+    return (
+        [str(name) for name in names]
+        if isinstance(names, Iterable) and not isinstance(names, str)
+        else [str(names)]
+    )

@@ -1,0 +1,85 @@
+"""How one row of a sheet completes or corrects one experiment."""
+
+from dataclasses import replace
+
+from nextbatch.campaign.experiment import INEXACT, Experiment, cells_of, same_value
+from nextbatch.sheets.records import Record
+from nextbatch.space.spec import Spec, Value
+
+
+def merged(spec: Spec, experiment: Experiment, record: Record, ignore: set[str]) -> Experiment:
+    """The experiment with the row's cells in it, but for those to ignore. A blank never erases."""
+    design, results = dict(experiment.design), dict(experiment.results)
+    noise, unread = dict(experiment.noise), dict(experiment.unread)
+
+    for name, value in record.design.items():
+        if name not in ignore and not same_value(design.get(name), value):
+            design[name] = value
+            unread.pop(name, None)
+    for name, result in record.results.items():
+        if name in ignore:
+            continue
+        if not same_value(results.get(name), result):
+            results[name] = result
+            noise.pop(name, None)
+            unread.pop(name, None)
+        if name in record.noise and not same_value(noise.get(name), record.noise[name]):
+            noise[name] = record.noise[name]
+    for name, cell in record.unread.items():
+        # "NaN" or "#DIV/0!" says no more than a blank does.
+        is_outcome = name in spec.targets and cell.kind in (*INEXACT, "failed")
+        if name not in ignore and (is_outcome or name not in cells_of(experiment)):
+            unread[name] = cell
+            results.pop(name, None)
+            noise.pop(name, None)
+
+    measured = {name for name in results if results[name] != experiment.results.get(name)}
+    marks = {name for name, cell in experiment.unread.items() if cell.kind == "failed"}
+    new_marks = {name for name, cell in record.unread.items() if cell.kind == "failed"}
+    failed = experiment.failed
+    if (record.failed or record.status == "failed") and not (new_marks and new_marks <= ignore):
+        failed = True
+    elif failed and (measured & marks if marks else measured):
+        failed = False
+        unread = {name: cell for name, cell in unread.items() if cell.kind != "failed"}
+
+    planned = experiment.planned or (experiment.design if experiment.proposal else None)
+    new = replace(
+        experiment,
+        design=design,
+        planned=None if planned == design else planned,
+        results=results,
+        noise=noise,
+        unread=unread,
+        failed=failed,
+        note=record.note or experiment.note,
+    )
+    return replace(new, status=_status(experiment, new, record.status, bool(measured)))
+
+
+def _status(old: Experiment, new: Experiment, told: str | None, measured: bool) -> str:
+    has_news = measured or new.own_status != old.own_status
+    if "excluded" in (told, old.status):
+        return "excluded"
+    # A result for a cancelled experiment shows that it was made after all.
+    if old.status == "cancelled" and not has_news:
+        return "cancelled"
+    return "cancelled" if told == "cancelled" and new.own_status == "pending" else new.own_status
+
+
+def outdated_cells(experiment: Experiment, record: Record, source: str | None) -> dict[str, Value]:
+    """The row's cells that hold a value which has since been corrected from somewhere else.
+
+    A sheet that is told again must not bring back a typing error, nor a planned amount over the weighed one.
+    """
+    now = cells_of(experiment)
+    outdated = {}
+    for name, value in cells_of(record).items():
+        if name not in now or same_value(now[name], value):
+            continue
+        for version in experiment.versions():
+            if version.previous and same_value(cells_of(version.previous).get(name), value):
+                if version.event.source != source and version.event.kind != "undo":
+                    outdated[name] = value
+                break
+    return outdated

@@ -1,0 +1,65 @@
+"""What the model says of given designs. Model code is imported on use, so that `status` loads none."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from nextbatch.campaign.state import State
+from nextbatch.campaign.tables import Table, prediction_columns
+from nextbatch.campaign.telling import read
+from nextbatch.errors import InputError
+from nextbatch.sheets import Record, Source
+from nextbatch.space.history import design_values
+from nextbatch.space.spec import Design
+
+if TYPE_CHECKING:
+    from nextbatch.model.surrogate import Surrogate
+
+
+def fitted(state: State) -> "Surrogate | None":
+    """A model of the results so far, if there are any. The stored memory is left as it is."""
+    from nextbatch.model.surrogate import Surrogate
+    from nextbatch.model.threads import one_thread
+    from nextbatch.space.space import space_of
+
+    if not state.history.measured.any():
+        return None
+    with one_thread():
+        return Surrogate.fit(space_of(state.spec), state.history, state.scratch_memory())
+
+
+def predictions(state: State, surrogate: "Surrogate", designs: Sequence[Design]) -> list[dict[str, Any]]:
+    """For each design, `<target>_pred` and `<target>_sd`, and `p_success` once anything has failed."""
+    if not designs:
+        return []
+    values = design_values(state.spec, designs)
+    mean, sd = surrogate.predict(values)
+    numbers = [both[:, target] for target in range(len(state.spec.targets)) for both in (mean, sd)]
+    columns = dict(zip(prediction_columns(state.spec), numbers, strict=True))
+    if state.history.failed.any():
+        columns["p_success"] = surrogate.success(values)
+    return [
+        {name: float(column[row]) for name, column in columns.items() if math.isfinite(column[row])}
+        for row in range(len(designs))
+    ]
+
+
+def whole_recipes(state: State, table: Source) -> list[Record]:
+    """The rows of a table of recipes, each with every variable known."""
+    records = read(state, table, results_expected=False).records
+    for record in records:
+        if stored := state.identified(record):
+            record.design = {**stored.design, **record.design}
+        if lacking := [name for name in state.spec.variables if name not in record.design]:
+            raise InputError(f"{record.place}, column {lacking[0]}: a recipe needs a value here.")
+    return records
+
+
+def predict(state: State, table: Source) -> Table:
+    designs = [record.design for record in whole_recipes(state, table)]
+    if not (surrogate := fitted(state)):
+        raise InputError("There is no result yet to predict from. `tell` some first.")
+    predicted = predictions(state, surrogate, designs)
+    failure = ["p_success"] if state.history.failed.any() else []
+    columns = [*state.spec.variables, *prediction_columns(state.spec), *failure]
+    return Table.of(state.spec, columns, [{**a, **b} for a, b in zip(designs, predicted, strict=True)])

@@ -1,0 +1,130 @@
+"""Takes on a spec, at the start or mid-campaign, without changing what stored numbers mean."""
+
+import math
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from nextbatch.campaign.editing import scales_only
+from nextbatch.campaign.experiment import Experiment, cells_of
+from nextbatch.campaign.ledger import Ledger
+from nextbatch.campaign.receipt import Receipt
+from nextbatch.campaign.state import State
+from nextbatch.chemistry.units import SAME, conversion
+from nextbatch.errors import InputError, did_you_mean
+from nextbatch.space.spec import Design, Spec
+from nextbatch.space.spec_file import SpecSource, load_spec, spec_dict
+
+# What models have learnt does not depend on these.
+BOOKKEEPING = {"budget", "stock"}
+UNKNOWN = "unknown"
+
+
+def usable_spec(source: SpecSource, seed: int | None = None) -> Spec:
+    """The spec, once it is known that some design satisfies it, and with a seed."""
+    from nextbatch.space.space import space_of
+    from nextbatch.strategies.batch import check_strategy
+
+    spec = load_spec(source)
+    if spec.seed is None:
+        spec = load_spec({**spec_dict(spec), "seed": secrets.randbelow(10**9) if seed is None else seed})
+    try:
+        check_strategy(spec)
+        space_of(spec)
+    except InputError as error:
+        if isinstance(source, Spec | Mapping):
+            raise
+        raise InputError(f"{source}: {error}") from None
+    return spec
+
+
+def change_spec(ledger: Ledger, source: SpecSource, earlier: Mapping[str, Any]) -> Receipt:
+    spec = usable_spec(source, ledger.state().spec.seed)
+    receipt = Receipt("spec")
+    past_specs = ledger.specs()
+    with ledger.writing() as writer:
+        state = writer.state
+        old, new = spec_dict(state.spec), spec_dict(spec)
+        altered = [key for key in {**old, **new} if old.get(key) != new.get(key)]
+        if not altered:
+            receipt.notes.append("The spec is the same as before.")
+            return receipt
+        _check_meanings([*past_specs, state.spec], spec, list(state.experiments.values()))
+        filling = _earlier_values(state, spec, earlier)
+        versions = [
+            replace(row, design={**filling, **row.design}, planned=row.planned and {**filling, **row.planned})
+            for row in state.experiments.values()
+            if not filling.keys() <= row.design.keys()
+        ]
+        memory = state.memory if BOOKKEEPING.issuperset(altered) else scales_only(state.memory)
+        receipt.event = writer.append("spec", ", ".join(altered), versions, spec=spec, memory=memory).number
+    receipt.notes.append(f"Changed the spec's {', '.join(altered)}.")
+    if versions:
+        receipt.notes += [
+            f"Earlier experiments count as {name} = {value}." for name, value in filling.items()
+        ]
+    return receipt
+
+
+def _check_meanings(past: Sequence[Spec], spec: Spec, experiments: Sequence[Experiment]) -> None:
+    stored = {name for experiment in experiments for name in cells_of(experiment)}
+    for name in stored.intersection(spec.units):
+        before = next(other for other in reversed(past) if name in other.units)
+        was, now = before.units[name], spec.units[name]
+        if was and was != now and not (now and conversion(was, now) == SAME):
+            raise InputError(
+                f"{name} is stored in {was}, and the new spec gives {now or 'no unit'}. Keep {was}: "
+                "a table in another unit is converted when it is told."
+            )
+        if _role(before, name) != _role(spec, name):
+            raise InputError(
+                f"{name} is stored as {_role(before, name)}, and cannot become {_role(spec, name)}."
+            )
+    for part in past[-1].variables:
+        dropped = part not in spec.variables and part not in past[-1].settings
+        if dropped and (user := next((row for row in experiments if row.design.get(part)), None)):
+            raise InputError(
+                f"{user.id} contains {part}, so the spec must keep that part. To stop proposing it, "
+                f"write {part} = [0, 0]."
+            )
+
+
+def _role(spec: Spec, name: str) -> str:
+    if name in spec.targets:
+        return "a target"
+    return "a label" if name in spec.settings and spec.settings[name].labels else "a number"
+
+
+def _earlier_values(state: State, spec: Spec, given: Mapping[str, Any]) -> Design:
+    """What each new variable was in the experiments so far."""
+    new = [name for name in spec.variables if name not in state.spec.variables]
+    for name in given:
+        if name not in new:
+            raise InputError(f"'{name}' is not new in this spec.{did_you_mean(name, new)}")
+    values: Design = {}
+    for name in new if state.experiments else ():
+        setting = spec.settings.get(name)
+        value = given.get(name, None if setting else 0.0)
+        if value is None and not all(name in row.design for row in state.experiments.values()):
+            raise InputError(
+                f"{name} is new. What was it in the experiments so far? Say `--earlier {name}=VALUE` or "
+                f'`--earlier {name}={UNKNOWN}` (in Python, earlier={{"{name}": ...}}).'
+            )
+        if value is not None and value != UNKNOWN:
+            values[name] = variable_value(spec, name, value)
+    return values
+
+
+def variable_value(spec: Spec, name: str, value: Any) -> float | str:
+    """A label or a number, from what the user gave for a variable."""
+    if name not in spec.variables:
+        raise InputError(f"'{name}' is not a variable.{did_you_mean(str(name), spec.variables)}")
+    if _role(spec, name) == "a label":
+        return str(value)
+    try:
+        if math.isfinite(number := float(value)):
+            return number
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"{name} is a number, and '{value}' is not one.")

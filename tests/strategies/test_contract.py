@@ -10,7 +10,8 @@ from nextbatch.space.history import Trial
 from nextbatch.strategies.registry import STRATEGIES, strategy_named
 
 # The contract does not depend on how long a network trains.
-BRIEF = {"first_updates": 10, "updates": 2}
+BRIEF = {"first_updates": 10, "updates": 2, "episodes": 2, "most_episodes": 2, "random_steps": 8}
+BRIEF |= {"hidden": [8], "batch_size": 8, "samples": 16, "iterations": 3}
 
 
 @pytest.fixture(params=[*STRATEGIES, "random:2, bo:5, dqn"], scope="module")

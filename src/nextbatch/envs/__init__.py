@@ -1,0 +1,11 @@
+"""Gymnasium environments. Importing this registers them."""
+
+from gymnasium import register
+
+register("nextbatch/GridWorld-v0", "nextbatch.envs.grid_world:GridWorld", max_episode_steps=200)
+register(
+    "nextbatch/TargetProperties-v0",
+    "nextbatch.envs.target_properties:TargetProperties",
+    max_episode_steps=100,
+)
+register("nextbatch/Design-v0", "nextbatch.envs.design:Design")

@@ -1,0 +1,90 @@
+"""`paper-dqn`: the published model-based agent. It trains on the surrogate, and a proposal is one episode."""
+
+from collections.abc import Callable
+
+import numpy as np
+from pydantic import Field
+
+from nextbatch.rl import simulated
+from nextbatch.rl.agent import Agent, Chance, Settings, Widths
+from nextbatch.rl.process import DesignProcess
+from nextbatch.strategies.base import Proposal, Round, Strategy
+from nextbatch.strategies.paper_merit import measured_merits
+from nextbatch.strategies.paper_model import fit_process
+
+# Episodes are tried this many at a time. Where all are repeats, as in a small space, ε rises.
+ATTEMPTS = 16
+EPSILON_FLOORS = (0, 0, 0, 0, 0.1, 0.3, 1)
+
+
+class PaperSettings(Settings):
+    """What the paper's two agents share."""
+
+    batch_size: int = Field(default=128, ge=1, le=4096)
+    capacity: int = Field(default=20_000, ge=1, le=1_000_000)
+    target_every: int = Field(default=10, ge=1)
+    double: bool = True
+    clip: float | None = Field(default=1.0, gt=0)
+    epsilon_start: Chance = 0.95
+
+
+class PaperDqnOptions(PaperSettings):
+    hidden: Widths = (64, 32)
+    learning_rate: float = Field(default=5e-4, gt=0)
+    discount: Chance = 1.0
+    epsilon_decay: Chance = 0.99
+    epsilon: Chance = 0.1  # In the episode that proposes.
+    episodes: int = Field(default=200, ge=0)  # Of training, in each round.
+    random_steps: int = Field(default=500, ge=0, le=1_000_000)  # That fill the buffer first.
+    side_by_side: int = Field(default=4, ge=1)  # Episodes played at once, before their updates.
+
+
+class PaperDqn(Strategy):
+    name = "paper-dqn"
+    Options = PaperDqnOptions
+
+    def __init__(self, round: Round) -> None:
+        super().__init__(round)
+        options, space = self.options, round.space
+        # Resetting one part of a mixture would break its total, so a mixture is built up from nothing.
+        self.overwriting = not space.grid.blends
+        process = DesignProcess(space, self.overwriting)
+        self.agent = remembered_agent(self, process)
+        if len((seen := measured_merits(round)).merits) > 1:
+            gp = fit_process(round.features, seen, round.memory)
+            simulated.train(
+                self.agent,
+                process,
+                lambda levels: gp.mean(round.features(space.values(levels))),
+                options.episodes,
+                options.random_steps,
+                options.side_by_side,
+            )
+            self.agent.store(round.memory, f"{self.name}/")
+
+    def propose(self) -> Proposal | None:
+        if not self.agent.network.updates:
+            return None
+        process = DesignProcess(self.round.space, self.overwriting)
+        return first_untried(self, lambda epsilons: process.play(self.agent, epsilons), self.options.epsilon)
+
+
+def remembered_agent(strategy: Strategy, process: DesignProcess) -> Agent:
+    process.check_size()
+    round, options = strategy.round, strategy.options
+    sizes = (process.inputs, *options.hidden, process.actions)
+    return Agent.remembered(options, sizes, round.rng, round.memory, f"{strategy.name}/")
+
+
+def first_untried(
+    strategy: Strategy, play: Callable[[np.ndarray], np.ndarray], epsilon: float
+) -> Proposal | None:
+    """Play episodes until one ends in a design that is feasible and untried."""
+    round = strategy.round
+    for floor in EPSILON_FLOORS:
+        designs = play(np.full(ATTEMPTS, max(epsilon, floor)))
+        if not (obeying := round.space.obeys_rules(designs)).any():
+            designs, obeying = round.space.repair(designs, round.rng), ~obeying
+        if len(usable := designs[obeying & round.untried(designs)]):
+            return Proposal(usable[0], strategy.name)
+    return None

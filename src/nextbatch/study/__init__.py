@@ -1,0 +1,1 @@
+"""Many simulated campaigns at once, to compare strategies and to reproduce published figures."""

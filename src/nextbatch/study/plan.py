@@ -1,0 +1,128 @@
+"""A study file: problems × strategies × seeds."""
+
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import Field, ValidationError, field_validator
+
+from nextbatch.errors import InputError, did_you_mean
+from nextbatch.files import decode, read_bytes
+from nextbatch.limits import MAX_SPEC_BYTES
+from nextbatch.space.spec import Section
+from nextbatch.study import tutorial
+from nextbatch.study.run import Run
+
+NAMED = {path.stem: path for path in sorted(Path(__file__).with_name("named").glob("*.toml"))}
+MOST_RUNS, MOST_LENGTH = 10_000, 5000
+
+Length = Annotated[int, Field(ge=1, le=MOST_LENGTH)]
+Picture = Literal["curves", "rounds", "patterns", "surrogate-error", "improvement", "diagnostics"]
+
+
+class ProblemEntry(Section):
+    name: str
+    label: str | None = None
+    options: dict[str, bool | int | str] = Field(default={})
+    shifted: bool = False  # Each seed gets an optimum of its own.
+
+    @property
+    def title(self) -> str:
+        details = [f"{key} = {value}" for key, value in self.options.items()] + ["shifted"] * self.shifted
+        return self.label or ", ".join([self.name, *details])
+
+
+class StrategyEntry(Section):
+    name: str  # Any `strategy` line of a spec.
+    label: str | None = None
+    options: dict[str, dict[str, Any]] = Field(default={})
+    batch: int = Field(default=1, ge=1, le=1000)
+    length: Length | None = None  # Where it differs from the study's.
+
+    @property
+    def title(self) -> str:
+        return self.label or self.name
+
+
+class Case(NamedTuple):
+    problem: str
+    strategy: str
+    run: Run
+
+
+class Study(Section):
+    problems: list[ProblemEntry] = Field(min_length=1)
+    strategies: list[StrategyEntry] = Field(min_length=1)
+    runs: int = Field(default=4, ge=1, le=MOST_RUNS)
+    length: Length = 220
+    initial: int = Field(default=20, ge=0)
+    checkpoints: list[Length] = Field(default=[])  # Where strategies are compared, besides at their ends.
+    figures: list[Picture] = Field(default=["curves"])
+
+    @field_validator("problems", "strategies", mode="before")
+    @classmethod
+    def _bare_names(cls, entries: Any) -> Any:
+        if not isinstance(entries, list):
+            return entries
+        return [{"name": entry} if isinstance(entry, str) else entry for entry in entries]
+
+    def cases(self, runs: int | None = None) -> Iterator[Case]:
+        """Seed by seed, so that a study cut short has as many runs of each kind."""
+        only_best = set(self.figures) <= {"curves", "rounds"}
+        for seed in range(runs or self.runs):
+            for problem in self.problems:
+                for entry in self.strategies:
+                    problem_options = problem.options | ({"shift": seed} if problem.shifted else {})
+                    length = entry.length or self.length
+                    sizes = length, self.initial, entry.batch, 0 if only_best else length
+                    run = Run(problem.name, problem_options, entry.name, entry.options, seed, *sizes)
+                    yield Case(problem.title, entry.title, run)
+
+
+def load_study(name_or_file: str) -> tuple[str, Study]:
+    """A study and its name. Everything that can be checked is, before any run starts."""
+    path = NAMED.get(name_or_file, Path(name_or_file))
+    if not path.suffix and not path.is_file():
+        raise InputError(f"'{name_or_file}' is no study and no file.{did_you_mean(name_or_file, NAMED)}")
+    text = decode(read_bytes(path, MAX_SPEC_BYTES), str(path))
+    try:
+        study = Study.model_validate(tomllib.loads(text))
+        _check(study)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = "".join(f", entry {key + 1}" if isinstance(key, int) else f", {key}" for key in first["loc"])
+        raise InputError(f"{path}{place}: {first['msg'].removeprefix('Value error, ')}") from None
+    except (tomllib.TOMLDecodeError, InputError) as error:
+        raise InputError(f"{path}: {error}") from None
+    return path.stem, study
+
+
+def _check(study: Study) -> None:
+    from nextbatch.strategies.registry import check_strategy
+
+    for titles in ([p.title for p in study.problems], [s.title for s in study.strategies]):
+        if repeated := [title for title in titles if titles.count(title) > 1]:
+            raise InputError(f"'{repeated[0]}' is listed twice: give each a `label` of its own.")
+    for _, _, run in study.cases(1):
+        try:
+            if run.problem in tutorial.TASKS:
+                _check_task(run, study)
+            elif len(run.spec().targets) > 1:
+                raise InputError("a study compares strategies on one target.")
+            else:
+                check_strategy(run.spec())
+        except TypeError as error:
+            raise InputError(f"the options of '{run.problem}' do not fit it: {error}") from None
+    if {"patterns", "improvement"} & set(study.figures) and len(study.strategies) < 2:
+        raise InputError("the figures 'patterns' and 'improvement' compare two strategies.")
+
+
+def _check_task(run: Run, study: Study) -> None:
+    _, agent, settings = tutorial.TASKS[run.problem]
+    if {run.strategy, *run.options} != {agent}:
+        raise InputError(f"the strategy for '{run.problem}' is '{agent}'.")
+    if set(study.figures) - {"curves", "diagnostics"}:
+        raise InputError(f"the figures for '{run.problem}' are 'curves' and 'diagnostics'.")
+    settings.model_validate(run.options.get(agent, {}))
+    tutorial.environment(run.problem, run.problem_options)

@@ -24,7 +24,9 @@ from nextbatch.space.pareto import non_dominated, open_boxes
 MOST_FRONT_POINTS = {2: 200, 3: 60, 4: 25}  # The boxes multiply with each goal.
 MOST_RIVALS = 2000
 MOST_ASSUMED = 500
-SAFE_CHANCE = 0.8  # Below this chance of success, no expected gain makes up for the risk for long.
+# Below a safe chance of success, worth falls as this power of the chance.
+SAFE_CHANCE, RISK_AVERSION = 0.8, 25
+NEGLIGIBLE_GAIN = np.log(1e-3)  # Of the results' spread.
 
 Normal = tuple[np.ndarray, np.ndarray]
 
@@ -62,7 +64,10 @@ class Acquisition:
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """The logarithm of each design's worth."""
         latent = {column: model.latent(values) for column, model in self._models.items()}
-        return self._log_gain(latent, len(values)) + self._log_admissible(latent, values)
+        worth = self._log_gain(latent, len(values))
+        for column, (low, high) in self._limits.items():
+            worth += log_chance_between(*latent[column], low, high)
+        return self._risked(worth, values) if self.surrogate.viability else worth
 
     def merit(self, values: np.ndarray, emphasis: np.ndarray | None = None) -> np.ndarray:
         """The predicted outcome as one number of size about 1, less a charge for breaking limits or failing.
@@ -127,8 +132,14 @@ class Acquisition:
     def _factors(self) -> np.ndarray:
         return self.goals.factors[np.isin(self.goals.columns, self._goal_columns)]
 
+    @cached_property
+    def _log_safe_chance(self) -> float:
+        """Where failures strike anywhere, safe means as safe as the recipes that worked."""
+        usual = np.quantile(self.surrogate.success(self.rivals), 0.75)
+        return float(np.log(SAFE_CHANCE * usual))
+
     def _shortfall(self, means: dict[int, np.ndarray], values: np.ndarray) -> np.ndarray:
-        shortfall = np.maximum(0.5 - self.surrogate.success(values), 0)
+        shortfall = np.maximum(np.exp(self._log_safe_chance) / 2 - self.surrogate.success(values), 0)
         for column, (low, high) in self._limits.items():
             shortfall += np.abs(means[column] - np.clip(means[column], low, high))
         return shortfall
@@ -212,9 +223,9 @@ class Acquisition:
             variances.append(variance)
         return self._factors @ means, np.sqrt(self._factors**2 @ variances + 1e-300)
 
-    def _log_admissible(self, latent: dict[int, Normal], values: np.ndarray) -> np.ndarray:
-        total = self.surrogate.log_success(values)
-        total += 30 * np.minimum(total - np.log(SAFE_CHANCE), 0)
-        for column, (low, high) in self._limits.items():
-            total += log_chance_between(*latent[column], low, high)
-        return total
+    def _risked(self, worth: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """Allow for failure. Once next to nothing is left to gain safely, that must not excuse any risk."""
+        negligible = NEGLIGIBLE_GAIN + (0 if self._warped_goal else np.log(self._spreads).sum())
+        worth = np.maximum(worth, negligible) - np.log1p(np.maximum(negligible - worth, 0))
+        chance = self.surrogate.log_success(values)
+        return worth + chance + RISK_AVERSION * np.minimum(chance - self._log_safe_chance, 0)

@@ -7,11 +7,10 @@ additive scales and the noise variance, then the two powers of the warp.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
 from scipy.optimize import minimize
 
 from nextbatch.model.gp import GaussianProcess, measurement_variances
-from nextbatch.model.kernel import Kernel, covariance_gradient
+from nextbatch.model.kernel import Kernel
 from nextbatch.model.observations import Observations
 from nextbatch.model.warp import Warp
 
@@ -65,8 +64,7 @@ class Likelihood:
         return cls(seen, categorical, recipe, Warp.around(seen.results))
 
     def prior_mode(self) -> np.ndarray:
-        features = len(self.categorical)
-        return np.append(np.full(features, np.log(_TYPICAL_SCALE * np.sqrt(features))), _PRIORS[:, 0])
+        return np.append(typical_scales(len(self.categorical)), _PRIORS[:, 0])
 
     def process(self, hyper: np.ndarray) -> GaussianProcess:
         positive = np.exp(hyper)
@@ -88,16 +86,11 @@ class Likelihood:
             - np.log(pooled).sum()
         ) / 2 + np.log(gp.factor.diagonal()).sum()
 
-        precision = lapack.dpotri(gp.factor)[0].T
+        gradient = np.zeros(len(hyper))
+        gradient[:NOISE], precision = gp.kernel_gradient()
         share = pooled[seen.recipe] / variances  # Of each result in its recipe's mean.
         by_result = scatter / variances + share * gp.weights[seen.recipe]
-        by_variance = (
-            (1 - share) / variances + share**2 * precision.diagonal()[seen.recipe] - by_result**2
-        ) / 2
-        gradient = np.zeros(len(hyper))
-        gradient[:NOISE] = covariance_gradient(
-            gp.kernel, gp.known, precision - np.outer(gp.weights, gp.weights)
-        )
+        by_variance = ((1 - share) / variances + share**2 * precision[seen.recipe] - by_result**2) / 2
         gradient[NOISE] = 0 if self.recipe.noise else gp.noise * by_variance.sum()
         for side, step in enumerate(1e-6 * np.eye(2) if self.recipe.warped else ()):
             # The warp costs next to nothing, so a difference will do for its part of the chain rule.
@@ -142,9 +135,16 @@ class Likelihood:
 
     def _prior(self, hyper: np.ndarray) -> tuple[float, np.ndarray]:
         offsets = hyper - self.prior_mode()
-        pull = offsets.copy()
-        common = offsets[SCALES].mean()
-        pull[SCALES] = (offsets[SCALES] - common) / _EACH_SCALE_SD**2
-        pull[SCALES] += common / _MEAN_SCALE_SD**2 / len(self.categorical)
-        pull[-len(_PRIORS) :] /= _PRIORS[:, 1] ** 2
+        pull = np.append(scale_prior(hyper[SCALES]), offsets[-len(_PRIORS) :] / _PRIORS[:, 1] ** 2)
         return float(offsets @ pull / 2), pull
+
+
+def typical_scales(features: int) -> np.ndarray:
+    return np.full(features, np.log(_TYPICAL_SCALE * np.sqrt(features)))
+
+
+def scale_prior(log_scales: np.ndarray) -> np.ndarray:
+    """The gradient of minus the log prior of the length scales."""
+    offsets = log_scales - typical_scales(len(log_scales))
+    common = offsets.mean()
+    return (offsets - common) / _EACH_SCALE_SD**2 + common / _MEAN_SCALE_SD**2 / len(offsets)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from nextbatch.model.kernel import Kernel, covariance
+from nextbatch.model.kernel import Kernel, covariance, covariance_gradient
 from nextbatch.model.observations import Observations
 from nextbatch.model.warp import Warp
 
@@ -60,6 +60,12 @@ class GaussianProcess:
         """Each recipe's error and its deviation, as predicted from all the other recipes."""
         precision = np.einsum("ij,ij->i", self.inverse_factor, self.inverse_factor)
         return self.weights / precision, precision**-0.5
+
+    def kernel_gradient(self) -> tuple[np.ndarray, np.ndarray]:
+        """Of minus the log likelihood, in the kernel's log parameters; and the diagonal of K⁻¹, a by-product."""
+        precision = lapack.dpotri(self.factor)[0].T
+        weights = precision - np.outer(self.weights, self.weights)
+        return covariance_gradient(self.kernel, self.known, weights), precision.diagonal()
 
     def assuming(self, points: np.ndarray) -> "GaussianProcess":
         """As if these had come out just as predicted: the same mean, and no doubt left there."""

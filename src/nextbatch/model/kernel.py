@@ -23,6 +23,13 @@ class Kernel(NamedTuple):
     additive_scales: np.ndarray  # l1, l2
     constant: float
 
+    @classmethod
+    def coupled(
+        cls, categorical: np.ndarray, scales: np.ndarray, amplitude: float, constant: float
+    ) -> "Kernel":
+        """With no additive terms."""
+        return cls(categorical, scales, np.array([amplitude, 0, 0]), np.ones(2), constant)
+
     @property
     def variance(self) -> float:
         return self.constant + float(self.amplitudes.sum())

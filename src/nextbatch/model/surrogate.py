@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
-from scipy.special import log_ndtr
 
 from nextbatch.model.features import Features, described_features
 from nextbatch.model.fitting import Recipe
 from nextbatch.model.target import Learner, TargetModel
+from nextbatch.model.viability import Viability
 from nextbatch.space.history import History, Memory
 from nextbatch.space.space import Space
 
@@ -20,9 +20,7 @@ class Surrogate:
     space: Space
     features: Features
     models: dict[str, TargetModel]  # Only of targets that have a result.
-    viability: (
-        TargetModel | None
-    )  # +1 where a recipe worked and -1 where it failed; None until both are seen.
+    viability: Viability | None  # None until recipes have both failed and worked.
 
     @classmethod
     def fit(
@@ -44,9 +42,7 @@ class Surrogate:
         viability = None
         if history.failed.any() and history.measured.any():
             rows = history.failed | history.measured
-            outcomes = np.where(history.failed[rows], -1.0, 1.0)
-            learner = replace(learner, recipe=Recipe(warped=False, additive=False, descriptors=False))
-            viability = learner.fit("viability", history.values[rows], outcomes, np.zeros(len(outcomes)), 1.0)
+            viability = Viability.fit(features, history.values[rows], history.failed[rows])
         return cls(space, features, models, viability)
 
     def predict(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -58,12 +54,7 @@ class Surrogate:
         return mean, sd
 
     def log_success(self, values: np.ndarray) -> np.ndarray:
-        if self.viability is None:
-            return np.zeros(len(values))
-        mean, sd = self.viability.latent(values)
-        return log_ndtr(
-            (mean - self.viability.to_latent(np.zeros(1))) / np.sqrt(sd**2 + self.viability.gp.noise)
-        )
+        return self.viability.log_chance(values) if self.viability else np.zeros(len(values))
 
     def success(self, values: np.ndarray) -> np.ndarray:
         """The chance that each recipe does not fail."""

@@ -1,6 +1,7 @@
 """Finds one design that obeys the linear rules, or the lines of the spec that cannot hold together."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 
 import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
@@ -86,7 +87,7 @@ def _add_setting(program: _Program, axis: Axis, pins: Mapping[str, Value]) -> tu
     gaps = np.diff(axis.values)
     starts = {0, 1, *(np.flatnonzero(~np.isclose(gaps[1:], gaps[:-1], rtol=1e-9, atol=0)) + 2).tolist()}
     edges = sorted({*starts, len(axis.values)})
-    for start, stop in zip(edges, edges[1:], strict=False):
+    for start, stop in pairwise(edges):
         chosen, count = program.unknown(1), program.unknown(stop - start - 1)
         choices.append(chosen)
         program.require(None, {count: 1, chosen: start + 1 - stop}, high=0)

@@ -21,9 +21,8 @@ class Status(dict[str, Any]):
     @property
     def summary(self) -> str:
         counts = ", ".join(f"{count} {status}" for status, count in self["counts"].items() if count)
-        planned = f" of {self['budget']} planned" if self["budget"] else ""
         plural = "" if self["experiments"] == 1 else "s"
-        return f"{self['experiments']} experiment{plural}{planned}{': ' if counts else ''}{counts}."
+        return f"{self['experiments']} experiment{plural}{': ' if counts else ''}{counts}."
 
     def _repr_html_(self) -> str:
         import pandas as pd
@@ -71,12 +70,13 @@ def refresh_review(ledger: Ledger, options: dict[str, Any], force: bool = False)
     options = before | {name: value for name, value in options.items() if value is not None}
     if stored and stored[0] == state.evidence and options == before and not force:
         return stored[1]
-    review = {"options": options, **_review(state, options)}
+    review = {"options": options, **outside_the_space(state)}
     ledger.store_review(state.evidence, review)
     return review
 
 
-def _review(state: State, options: dict[str, Any]) -> dict[str, Any]:
+def outside_the_space(state: State) -> dict[str, int]:
+    """How many measured rows are out of bounds, and how many others are off the grid."""
     from nextbatch.space.space import space_of
 
     space = space_of(state.spec)

@@ -1,0 +1,3 @@
+from nextbatch.cli import main
+
+main()

@@ -1,0 +1,49 @@
+"""The list of commands, in the order of `--help`."""
+
+from typing import Annotated
+
+import typer
+
+import nextbatch
+from nextbatch.cli import batches, edits, overview, results, run, setup
+
+COMMANDS = {
+    "Start": [setup.draft, batches.suggest, setup.init],
+    "Each round": [batches.ask, results.tell, overview.status, batches.pending, batches.predict],
+    "Put right": [
+        edits.correct,
+        edits.fail,
+        edits.cancel,
+        edits.exclude,
+        edits.include,
+        edits.undo,
+        setup.spec,
+    ],
+    "Look back": [overview.export, overview.log],
+    "Automate and study": [run.run],
+}
+
+app = typer.Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for panel, commands in COMMANDS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)  # type: ignore[type-var]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"nextbatch {nextbatch.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Tells you which experiments to run next."""

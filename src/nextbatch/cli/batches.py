@@ -1,0 +1,119 @@
+"""Commands that give designs or predictions."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from nextbatch.cli import options as o
+from nextbatch.cli.outputs import Destination
+from nextbatch.cli.review import review_quietly
+from nextbatch.cli.terminal import note, progress_bar
+from nextbatch.cli.views import show_designs
+from nextbatch.errors import InputError
+
+if TYPE_CHECKING:
+    from nextbatch.campaign import Table
+
+
+def suggest(
+    spec: o.SpecPath,
+    table: Annotated[Path | None, Argument(metavar="TABLE", help="Your results so far, if any.")] = None,
+    n: o.Count = 8,
+    output: o.Output = None,
+    sheet: o.Sheet = None,
+    where: o.Where = None,
+    fix: o.Fix = None,
+    same: o.Same = None,
+    candidates: o.Candidates = None,
+    force: o.Force = False,
+    json: o.Json = False,
+) -> None:
+    """The next batch from a table, with no campaign file."""
+    from nextbatch.campaign.suggestion import campaign_of, suggestion
+
+    campaign, notes = campaign_of(spec, table, sheet, o.pairs(where))
+    note(*notes)
+    destination = Destination(output, json, force)
+    destination.check(campaign, table, candidates)
+    with progress_bar("Choosing designs") as progress:
+        batch = suggestion(campaign, n, fix=o.pairs(fix), same=same, candidates=candidates, progress=progress)
+    _deliver(batch, destination)
+
+
+def ask(
+    path: o.CampaignPath,
+    n: o.Count = 8,
+    output: o.Output = None,
+    fix: o.Fix = None,
+    same: o.Same = None,
+    repeat: Annotated[
+        list[str] | None,
+        Option(metavar="ID", help="Make this recipe again, as a control. It is one of the N."),
+    ] = None,
+    candidates: o.Candidates = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show the batch, and record nothing.")] = False,
+    review: o.Review = True,
+    force: o.Force = False,
+    json: o.Json = False,
+) -> None:
+    """Propose the next batch, and record it as pending."""
+    campaign = o.opened(path)
+    destination = Destination(output, json, force)
+    destination.check(campaign, candidates)
+    with progress_bar("Choosing designs") as progress:
+        batch = campaign.propose(
+            n,
+            fix=o.pairs(fix),
+            same=same,
+            repeat=repeat,
+            candidates=candidates,
+            dry_run=dry_run,
+            progress=progress,
+        )
+    try:
+        _deliver(batch, destination)
+    except InputError as error:
+        if dry_run:
+            raise
+        raise InputError(
+            f"{error} The batch is recorded: `nextbatch pending {path} -o FILE` writes it."
+        ) from None
+    if dry_run:
+        note("This was a dry run: the designs have no ids, and are not pending.")
+    elif review and campaign.status(refresh=False)["review_is_stale"]:
+        review_quietly(campaign)
+
+
+def pending(
+    path: o.CampaignPath, output: o.Output = None, force: o.Force = False, json: o.Json = False
+) -> None:
+    """The designs that await results, again as a sheet to fill in."""
+    campaign = o.opened(path)
+    destination = Destination(output, json, force)
+    destination.check(campaign)
+    batch = campaign.pending()
+    if not batch.rows:
+        note("No proposed design is pending.")
+    _deliver(batch, destination)
+
+
+def predict(
+    path: o.CampaignPath,
+    table: o.TablePath,
+    output: o.Output = None,
+    force: o.Force = False,
+    json: o.Json = False,
+) -> None:
+    """Predict the results of recipes of your own."""
+    campaign = o.opened(path)
+    destination = Destination(output, json, force)
+    destination.check(campaign, table)
+    with progress_bar("Fitting the model"):
+        predictions = campaign.predictions(table)
+    _deliver(predictions, destination)
+
+
+def _deliver(batch: "Table", destination: Destination) -> None:
+    if destination.deliver(batch):
+        show_designs(batch.spec, batch.rows)

@@ -1,0 +1,54 @@
+"""The arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from nextbatch.errors import InputError
+
+if TYPE_CHECKING:
+    from nextbatch.campaign import Campaign
+
+CampaignPath = Annotated[Path, Argument(metavar="CAMPAIGN", help="The campaign file.")]
+SpecPath = Annotated[
+    Path, Argument(metavar="SPEC", help="A TOML file: what may be made, and what is wanted.")
+]
+TablePath = Annotated[Path, Argument(metavar="TABLE", help="A .csv, .tsv, .xlsx, .xls or .ods file.")]
+Ids = Annotated[list[str], Argument(metavar="ID...", help="Ids, or your own labels.")]
+
+Json = Annotated[bool, Option("--json", help="Print JSON, for programs.")]
+Output = Annotated[
+    str | None,
+    Option("--output", "-o", metavar="FILE", help="A .csv or .xlsx file, or - for standard output."),
+]
+Force = Annotated[bool, Option("--force", help="Overwrite the output file, whatever it holds.")]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook to read.")]
+Where = Annotated[
+    list[str] | None, Option(metavar="COLUMN=VALUE", help="Read only the rows with this value.")
+]
+Note = Annotated[str | None, Option(metavar="TEXT", help="Why, for the record.")]
+Review = Annotated[bool, Option(help="Afterwards, refit the model and look for typing errors.")]
+
+Count = Annotated[int, Option("-n", metavar="N", help="How many designs.")]
+Fix = Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="Pin a variable for this batch.")]
+Same = Annotated[list[str] | None, Option(metavar="NAME", help="Give the batch one shared value of this.")]
+Candidates = Annotated[Path | None, Option(metavar="TABLE", help="Choose only among the rows of this table.")]
+
+
+def pairs(texts: list[str] | None) -> dict[str, str]:
+    """NAME=VALUE arguments as a dict."""
+    found: dict[str, str] = {}
+    for text in texts or ():
+        name, equals, value = (part.strip() for part in text.partition("="))
+        if not equals or not name:
+            raise InputError(f"'{text}' is not of the form NAME=VALUE.")
+        if found.setdefault(name, value) != value:
+            raise InputError(f"{name} is given twice, as '{found[name]}' and as '{value}'.")
+    return found
+
+
+def opened(path: Path) -> "Campaign":
+    from nextbatch.campaign import Campaign
+
+    return Campaign.open(path)

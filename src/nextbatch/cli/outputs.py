@@ -1,0 +1,71 @@
+"""Where a table goes: the terminal, JSON or a file, and never over results that have not been told."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nextbatch.cli.terminal import note, print_json
+from nextbatch.errors import InputError
+
+if TYPE_CHECKING:
+    from nextbatch.campaign import Campaign, Table
+
+
+@dataclass
+class Destination:
+    file: str | None
+    as_json: bool
+    force: bool
+
+    def check(self, campaign: "Campaign", *inputs: Path | None) -> None:
+        """Call before any design becomes pending."""
+        from nextbatch.sheets import check_output
+
+        if self.file == "-" and self.as_json:
+            raise InputError("`-o -` and `--json` both write to standard output. Choose one.")
+        if self.file is None or self.file == "-":
+            return
+        path = Path(self.file)
+        check_output(path)
+        try:
+            tempfile.TemporaryFile(dir=path.parent).close()
+        except OSError as error:
+            raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
+        if not path.exists():
+            return
+        if any(other and other.exists() and path.samefile(other) for other in (campaign.path, *inputs)):
+            raise InputError(f"{path}: this command reads that file, so it will not write over it.")
+        if not self.force and path.stat().st_size and (loss := _loss(campaign, path)):
+            raise InputError(f"{path}: not overwritten, as {loss}. Choose another name, or use --force.")
+
+    def deliver(self, table: "Table", json_rows: object = None) -> bool:
+        """Returns whether standard output is still free for a reader."""
+        note(*table.notes)
+        if self.file:
+            table.write(self.file)
+            if self.file != "-":
+                note(f"Wrote {len(table.rows)} row{'' if len(table.rows) == 1 else 's'} to {self.file}.")
+        if self.as_json:
+            print_json(json_rows or table.rows)
+        return not self.as_json and self.file != "-"
+
+
+def _loss(campaign: "Campaign", path: Path) -> str | None:
+    """What would be lost with this file."""
+    from nextbatch.campaign.telling import Intake, read
+
+    state = campaign.state()
+    try:
+        reading = read(state, path)
+        ours = [record for record in reading.records if state.is_ours(record.id or "")]
+        others = [record for record in reading.records if not state.is_ours(record.id or "")]
+        reading.records = ours
+        changed = Intake(state, reading, None).receipt.changed
+    except InputError:
+        return "it does not read as a sheet of this campaign"
+    if changed:
+        return f"row {changed[0]['row']} holds something that has not been told"
+    if filled := [record for record in others if record.results or record.unread or record.note]:
+        return f"row {filled[0].row} holds a result or a note of your own"
+    return None

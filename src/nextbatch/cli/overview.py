@@ -1,0 +1,110 @@
+"""Commands that show where a campaign stands, and how it got there."""
+
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from nextbatch.cli import options as o
+from nextbatch.cli.outputs import Destination
+from nextbatch.cli.review import show_review
+from nextbatch.cli.terminal import heading, print_json, progress_bar, say
+from nextbatch.cli.views import LINES_SHOWN, change_line, percent, show_columns, show_designs
+
+if TYPE_CHECKING:
+    from nextbatch.campaign.status import Status
+    from nextbatch.space.spec import Spec
+
+FRONT_SHOWN = 12
+
+
+def status(
+    path: o.CampaignPath,
+    refresh: Annotated[
+        bool, Option("--refresh", help="Refit the model, and review the results anew.")
+    ] = False,
+    json: o.Json = False,
+) -> None:
+    """Counts, the best so far, and what the model makes of the results."""
+    campaign = o.opened(path)
+    if refresh:
+        with progress_bar("Reviewing the results"):
+            campaign.review(force=True)
+    found = campaign.status(refresh=False)
+    if json:
+        print_json(found)
+        return
+    show_standing(campaign.spec, found)
+    if found["review"]:
+        show_review(campaign.spec, found["review"])
+    if found["review_is_stale"]:
+        state = "is from before the latest changes" if found["review"] else "has not been made yet"
+        say(f"\nThe model's review {state}. Run: nextbatch status {path} --refresh", "yellow")
+
+
+def show_standing(spec: "Spec", found: "Status") -> None:
+    from nextbatch.campaign.state import some
+
+    say(found.summary, "bold")
+    budget = f", budget {found['budget']}" if found["budget"] else ""
+    say(f"Strategy {found['strategy']}, seed {found['seed']}{budget}, batches asked for: {found['rounds']}.")
+    for name in ("pending", "crashed"):
+        if found[name]:
+            say(f"{name.capitalize()}: {some(found[name], 8)}.")
+    if found["scales"]:
+        terms = (f"{name} by {scale:.4g}" for name, scale in found["scales"].items())
+        say(f"The figure of merit divides {', '.join(terms)}.")
+
+    if best := found["best_measured"]:
+        heading(f"Pareto front, as measured: {len(best)} designs" if found["pareto"] else "Best measured")
+        shown = min(len(best), FRONT_SHOWN)
+        show_designs(spec, [best[step * (len(best) - 1) // max(shown - 1, 1)] for step in range(shown)])
+        if shown < len(best):
+            say(f"These are {shown} from along the front; --json lists them all.")
+    elif found["counts"]["done"]:
+        say("No experiment yet has a result for every goal and meets every limit.")
+    if len(growth := found["growth"]) > 1:
+        heading("Growth of the front" if found["pareto"] else "Progress")
+        columns = {
+            "results": [str(point["results"]) for point in growth],
+            "designs on the front": [str(point.get("front", "")) for point in growth],
+            "share of today's hypervolume": [percent(point.get("volume")) for point in growth],
+            "best so far": [f"{point['best']:.6g}" if "best" in point else "" for point in growth],
+        }
+        show_columns(columns)
+
+
+def export(
+    path: o.CampaignPath, output: o.Output = None, force: o.Force = False, json: o.Json = False
+) -> None:
+    """Every experiment, as a table that can be edited and told again."""
+    campaign = o.opened(path)
+    destination = Destination(output or (None if json else "-"), json, force)
+    destination.check(campaign)
+    destination.deliver(campaign.table(as_told=True), campaign.table().rows if json else None)
+
+
+def log(
+    path: o.CampaignPath,
+    id: Annotated[str | None, Argument(metavar="ID", help="Show only this experiment.")] = None,
+    json: o.Json = False,
+) -> None:
+    """What was told, asked and changed, with the old values."""
+    events = o.opened(path).log(id)
+    if json:
+        print_json(events)
+        return
+    for event in events:
+        say(_event_line(event), "bold")
+        for entry in event["changed"][:LINES_SHOWN]:
+            say(f"      {change_line(entry)}")
+        if len(event["changed"]) > LINES_SHOWN:
+            say(f"      and {len(event['changed']) - LINES_SHOWN} more; --json lists them all.")
+
+
+def _event_line(event: dict[str, Any]) -> str:
+    time = datetime.fromisoformat(event["time"]).astimezone()
+    line = f"{event['number']:>4}  {time:%Y-%m-%d %H:%M}  {event['kind']} {event['source']}".rstrip()
+    if added := event["added"]:
+        line += f": added {added[0]}" + (f" to {added[-1]}" if len(added) > 1 else "")
+    return line + (" (undone)" if event["undone"] else "")

@@ -1,0 +1,29 @@
+"""The model's review of the results, in the terminal."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from nextbatch.cli.terminal import note, progress_bar, say
+
+if TYPE_CHECKING:
+    from nextbatch.campaign import Campaign
+    from nextbatch.space.spec import Spec
+
+
+def review_quietly(campaign: "Campaign") -> None:
+    """Refresh the stored review after a command has done its work, which nothing here may seem to undo."""
+    try:
+        with progress_bar("Reviewing the results (Ctrl-C skips this)"):
+            campaign.review()
+    except KeyboardInterrupt:
+        note("Everything is recorded. The model's review was skipped.")
+    except Exception as error:
+        note(f"Everything is recorded, but the model's review could not be made: {error!r}")
+
+
+def show_review(spec: "Spec", review: Mapping[str, Any]) -> None:
+    if review["off_grid"] or review["out_of_bounds"]:
+        say(
+            f"\nMeasured rows off the grid: {review['off_grid']}; out of bounds: {review['out_of_bounds']}. "
+            "They all train the model."
+        )

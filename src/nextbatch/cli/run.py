@@ -1,0 +1,64 @@
+"""The command that closes the loop with a simulator or a robot."""
+
+import signal
+from typing import Annotated
+
+from typer import Exit, Option
+
+from nextbatch.cli import options as o
+from nextbatch.cli.overview import show_standing
+from nextbatch.cli.terminal import complain, note, print_json, progress_bar
+from nextbatch.errors import InputError
+
+
+def run(
+    path: o.CampaignPath,
+    command: Annotated[
+        str,
+        Option(metavar="CMD", help="Reads a design as JSON on standard input, and prints its result last."),
+    ],
+    budget: Annotated[
+        int | None,
+        Option(metavar="N", min=1, help="Stop at this many experiments in all. Default: the spec's."),
+    ] = None,
+    workers: Annotated[int | None, Option(metavar="K", min=1, help="How many run at a time.")] = None,
+    timeout: Annotated[float | None, Option(metavar="SECONDS", help="The time limit of one call.")] = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    json: o.Json = False,
+) -> None:
+    """Have a program of yours evaluate design after design. Run it again to resume."""
+    from nextbatch.campaign import Crash
+    from nextbatch.campaign.command import run_command
+
+    campaign = o.opened(path)
+    if not (budget := budget or campaign.spec.budget):
+        raise InputError("Say when to stop: give --budget N, or a budget in the spec.")
+    before = campaign.state().event
+    # A cluster's queue ends a job with SIGTERM. As with Ctrl-C, the commands must not be left running.
+    handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with progress_bar("Experiments") as progress:
+            run_command(
+                campaign,
+                command,
+                budget,
+                workers=workers,
+                timeout=timeout,
+                scheduler=scheduler,
+                progress=progress,
+            )
+    except KeyboardInterrupt:
+        note("Stopped. Finished results are kept, and the same command resumes.")
+        raise Exit(130) from None
+    except Crash as error:
+        complain(str(error))
+        raise Exit(1) from None
+    finally:
+        signal.signal(signal.SIGTERM, handler)
+    if campaign.state().event == before:
+        note(f"Nothing was run: the budget of {budget} counts the experiments that the campaign already has.")
+    status = campaign.status(refresh=False)
+    if json:
+        print_json(status)
+    else:
+        show_standing(campaign.spec, status)

@@ -1,0 +1,81 @@
+"""Commands that write a spec, and start a campaign with it."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from nextbatch.cli import options as o
+from nextbatch.cli.terminal import note, print_json, say
+from nextbatch.errors import InputError
+
+
+def draft(
+    table: o.TablePath,
+    output: Annotated[str | None, Option("--output", "-o", metavar="FILE", help="The spec to write.")] = None,
+    sheet: o.Sheet = None,
+    where: o.Where = None,
+    force: o.Force = False,
+    json: o.Json = False,
+) -> None:
+    """A first spec from a table, to edit."""
+    from nextbatch import sheets
+
+    drafted = sheets.draft(table, sheet=sheet, where=o.pairs(where))
+    note(*drafted.notes)
+    if output and output != "-":
+        path = Path(output)
+        if path.exists() and (not force or path.samefile(table)):
+            raise InputError(f"{path}: this file exists. Choose another name, or use --force on an old spec.")
+        try:
+            path.write_text(drafted.text, encoding="utf-8")
+        except OSError as error:
+            raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
+        note(f"Wrote {path}. Choose the targets at its end, then run: nextbatch suggest {path} {table}")
+    elif not json:
+        _print_toml(drafted.text)
+    if json:
+        print_json({"text": drafted.text, **drafted.data})
+
+
+def init(path: o.CampaignPath, spec: o.SpecPath, json: o.Json = False) -> None:
+    """Start a campaign file from a spec."""
+    from nextbatch.campaign import Campaign
+
+    state = Campaign.create(spec, path).state()
+    if json:
+        print_json({"path": str(path), "prefix": state.prefix, "seed": state.spec.seed})
+    else:
+        say(f"Started {path}, with seed {state.spec.seed}. Its ids run from {state.new_id(0)}.")
+        note(f"Next: `nextbatch tell {path} TABLE`, or `nextbatch ask {path} -o batch.xlsx`.")
+
+
+def spec(
+    path: o.CampaignPath,
+    new: Annotated[Path | None, Argument(metavar="SPEC", help="The spec to go on with.")] = None,
+    earlier: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=VALUE", help="What a new setting was in the experiments so far, or `unknown`."),
+    ] = None,
+    json: o.Json = False,
+) -> None:
+    """Print the campaign's spec, or change it."""
+    from nextbatch.space.spec_file import spec_dict, spec_text
+
+    campaign = o.opened(path)
+    if new:
+        receipt = campaign.change_spec(new, earlier=o.pairs(earlier))
+        if json:
+            print_json(receipt.as_dict())
+        else:
+            say("\n".join(receipt.notes))
+    elif json:
+        print_json(spec_dict(campaign.spec))
+    else:
+        _print_toml(spec_text(campaign.spec))
+
+
+def _print_toml(text: str) -> None:
+    """TOML is UTF-8, whatever the terminal's encoding."""
+    sys.stdout.buffer.write(text.encode())

@@ -1,0 +1,70 @@
+"""Batches and receipts, as the terminal shows them."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from nextbatch.cli.terminal import estimate, exact, grid, note, print_json, say
+
+if TYPE_CHECKING:
+    from nextbatch.campaign import Receipt
+    from nextbatch.space.spec import Spec
+
+Row = Mapping[str, Any]
+LINES_SHOWN = 20
+# Beyond this many variables, parts that no row contains are named once and get no line of their own.
+MANY_VARIABLES = 16
+
+
+def show_designs(spec: "Spec", rows: Sequence[Row]) -> None:
+    """Recipes to the last digit, with whatever they have of results and predictions."""
+    from nextbatch.sheets import headers_of
+
+    parts = [name for name in spec.variables if name not in spec.settings]
+    absent = [name for name in parts if all(row.get(name) == 0 for row in rows)]
+    absent = absent if len(spec.variables) > MANY_VARIABLES else []
+    columns = {"id": [row.get("id") or f"#{number}" for number, row in enumerate(rows, 1)]}
+    for name, header in zip(spec.units, headers_of(spec, spec.units), strict=True):
+        if name in spec.targets:
+            measured = ["" if row.get(name) is None else f"{row[name]:.6g}" for row in rows]
+            predicted = [estimate(row.get(f"{name}_pred"), row.get(f"{name}_sd")) for row in rows]
+            columns |= {header: measured, f"{header} predicted": predicted}
+        elif name not in absent:
+            columns[header] = [exact(row.get(name)) for row in rows]
+    columns["chance of success"] = [percent(row.get("p_success")) for row in rows]
+    columns["proposed by"] = [row.get("proposed_by") or "" for row in rows]
+    columns["candidate row"] = [exact(row.get("candidate_row")) for row in rows]
+    show_columns(columns)
+    if absent:
+        say(f"0 in all: {', '.join(absent)}")
+
+
+def show_columns(columns: Mapping[str, Sequence[str]]) -> None:
+    filled = {header: cells for header, cells in columns.items() if any(cells)}
+    if filled:
+        grid(list(filled), list(zip(*filled.values(), strict=True)))
+
+
+def percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.0%}"
+
+
+def show_receipt(receipt: "Receipt", as_json: bool) -> None:
+    note(*receipt.notes)
+    if as_json:
+        print_json(receipt.as_dict())
+        return
+    say(receipt.summary, "bold")
+    if added := receipt.added:
+        say(f"  added {added[0]['id']}" + (f" to {added[-1]['id']}" if len(added) > 1 else ""))
+    for entry in receipt.changed[:LINES_SHOWN]:
+        say(f"  {change_line(entry)}")
+    if len(receipt.changed) > LINES_SHOWN:
+        say(f"  and {len(receipt.changed) - LINES_SHOWN} more; --json lists them all.")
+
+
+def change_line(entry: Row) -> str:
+    def shown(cell: Row) -> str:
+        was = "" if cell["old"] is None else f" (was {exact(cell['old'])})"
+        return f"{cell['name']} {'erased' if cell['new'] is None else exact(cell['new'])}{was}"
+
+    return f"{entry['id']}: {', '.join(map(shown, entry['cells']))}"

@@ -69,17 +69,17 @@ class Conversion(NamedTuple):
     offset: float = 0.0
 
     def __call__(self, value: float) -> float:
-        return (
-            value if self == SAME else tidy(tidy(value * self.scale) + self.offset, places=self.offset != 0)
-        )
+        if self.offset:
+            return round(value * self.scale + self.offset, 9)
+        return value if self.scale == 1 else tidy(value * self.scale)
 
 
 SAME = Conversion()
 
 
-def tidy(value: float, places: bool = False) -> float:
-    """The value without the noise that arithmetic leaves in its last digits, or a sum in its last `places`."""
-    return (round(value, 9) if places else float(f"{value:.12g}")) + 0.0
+def tidy(value: float) -> float:
+    """The value without the noise that arithmetic leaves in its last digits."""
+    return float(f"{value:.12g}") + 0.0
 
 
 def plain(text: str) -> str:

@@ -93,7 +93,8 @@ def _text_grid(name: str, text: str) -> Grid:
             check_table_size(name, len(rows), len(row))
     except csv.Error as error:
         raise InputError(
-            f"{name}, row {first_row + len(rows)}: a quotation mark is not closed, or text follows it ({error})."
+            f"{name}, row {first_row + len(rows)}: a quotation mark is not closed, or text follows it "
+            f"({error})."
         ) from None
     check_table_size(name, len(rows), max(map(len, rows), default=0))
     return Grid(name, rows, first_row, separator)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from nextbatch.errors import InputError
 from nextbatch.sheets.cells import as_text, is_number
+from nextbatch.sheets.gaps import no_column
 from nextbatch.sheets.grids import Grid, file_grids, frame_grid
 from nextbatch.sheets.matching import Matches, match_columns
 from nextbatch.sheets.records import Source, Upload
@@ -32,10 +33,20 @@ def grids_of(source: Source, sheet: str | None) -> list[Grid] | None:
 
 
 def locate(source: Source, spec: Spec, sheet: str | None) -> tuple[Table, Matches]:
-    grids = grids_of(source, sheet)
-    if grids is None:
+    if (grids := grids_of(source, sheet)) is not None:
+        table, matches = _best_table(grids, spec)
+    else:
         table = table_of_dicts(source)
-        return table, match_columns(table.columns, spec)
+        matches = match_columns(table.columns, spec)
+        if table.columns and matches.score == 0:
+            raise InputError(f"{table.name}: {no_column(spec.variables[0], table.columns)}")
+    for name, columns in matches.ambiguous.items():
+        shown = " and ".join(f"{column.shown} (column {column.index + 1})" for column in columns[:3])
+        raise InputError(f"{table.name}: {shown} each fit '{name}'. Rename one, or give the spec its column.")
+    return table, matches
+
+
+def _best_table(grids: list[Grid], spec: Spec) -> tuple[Table, Matches]:
     fits = sorted((_best_fit(grid, spec) for grid in grids), key=lambda fit: fit.rank, reverse=True)
     best = fits[0]
     if best.matches.score == 0 and best.grid.rows:
@@ -67,7 +78,7 @@ def _best_fit(grid: Grid, spec: Spec) -> _Fit:
         matches = match_columns(columns, spec)
         if matches.score > best.matches.score:
             best = _Fit(grid, start, columns, matches)
-        if len(matches.columns) == len(spec.units):
+        if best.matches.score > len(spec.units) / 2 and start > best.start + 1:
             break
     if best.matches.score == 0 and spec.header:
         columns = [column_of(index, name) for index, name in enumerate(spec.header)]

@@ -47,6 +47,11 @@ class Matches:
         """How well a header fits the spec."""
         return len(self.columns) + len(self.formulas) + len(self.ambiguous) + 0.5 * ("id" in self.own)
 
+    def recipe_indexes(self, spec: Spec) -> set[int]:
+        """The positions of the columns that say what was made."""
+        variables = [column for name, column in self.columns.items() if name not in spec.targets]
+        return {column.index for column in (*variables, *self.formulas.values())}
+
 
 def match_columns(columns: Sequence[Column], spec: Spec) -> Matches:
     matches = Matches(free=list(columns))
@@ -56,15 +61,14 @@ def match_columns(columns: Sequence[Column], spec: Spec) -> Matches:
         # "Fe (g)" says what to weigh out, not how much of the mixture is iron.
         return not (name in parts and column.unit and spelled(column.unit) in ("g", "mg", "kg"))
 
-    for wanted in (spec.headers, {name: name for name in spec.units}):
-        missing = {name: text for name, text in wanted.items() if name not in matches.columns}
-        matches.columns |= _claim(missing, matches, spec.units, suits)
+    stated = spec.headers.items()
+    matches.columns = _claim([*stated, *((name, name) for name in spec.units)], matches, spec.units, suits)
     for name, mixture in spec.mixtures.items():
         found = [part in matches.columns for part in mixture.parts if part != mixture.balance]
         usual = [] if any(found) else [*_FORMULA_HEADERS, name]
         for header in [] if all(found) else [mixture.formula] if mixture.formula else usual:
             if name not in matches.formulas:
-                matches.formulas |= _claim({name: header}, matches)
+                matches.formulas |= _claim([(name, header)], matches)
     for role, headers in _OWN.items():
         named = [column for column in matches.free if folded(column.header) in headers]
         if named:
@@ -74,26 +78,26 @@ def match_columns(columns: Sequence[Column], spec: Spec) -> Matches:
 
 
 def find_column(columns: Sequence[Column], header: str) -> Column | None:
-    return _claim({header: header}, Matches(free=list(columns))).get(header)
+    return _claim([(header, header)], Matches(free=list(columns))).get(header)
 
 
 def _claim(
-    wanted: Mapping[str, str],
+    wanted: Sequence[tuple[str, str]],
     matches: Matches,
     units: Mapping[str, str | None] | None = None,
     suits: Callable[[str, Column], bool] = lambda name, column: True,
 ) -> dict[str, Column]:
-    """All names take each step together, so that `Cr` cannot take the `CR(%)` that another name fits better."""
+    """All names take each step together, so that `Cr` cannot take a `CR(%)` that another fits better."""
     found: dict[str, Column] = {}
     for keys_of, key_of in _LADDER:
-        if len(found) == len(wanted) or not matches.free:
+        if not matches.free or all(name in found for name, _ in wanted):
             break
         filed = defaultdict(list)
         for column in matches.free:
             for key in set(keys_of(column)):
                 filed[key].append(column)
         taken: set[int] = set()
-        for name, text in wanted.items():
+        for name, text in wanted:
             if name in found:
                 continue
             unit = units.get(name) if units else None
@@ -104,8 +108,9 @@ def _claim(
                 fits = [each for each in fits if unit and conversion(each.likely_unit or "", unit)]
             if len(fits) > 1 and unit:
                 fits = _in_unit(fits, unit) or fits
-            if len(fits) == 1 and name not in matches.ambiguous:
+            if len(fits) == 1:
                 found[name] = fits[0]
+                matches.ambiguous.pop(name, None)
                 taken.add(fits[0].index)
             elif fits:
                 matches.ambiguous.setdefault(name, fits)

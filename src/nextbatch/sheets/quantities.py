@@ -35,7 +35,7 @@ class Numbers:
         self._typed_units: dict[int, str] = {}
 
     def header_conversion(self, column: Column, name: str, unit: str | None, named: str | None) -> Conversion:
-        """From the header's unit to the spec's. `named` is the header that the spec gives, if it gives one."""
+        """From the header's unit to the spec's. `named` is the header that the spec gives, if any."""
         stated = column.unit if column.header != name else None
         if not unit or not (stated or column.likely_unit):
             return SAME
@@ -64,7 +64,7 @@ class Numbers:
     def read(
         self, column: Column, unit: str | None, convert: Conversion = SAME, keep: float | None = None
     ) -> list[Read]:
-        """Every cell in `unit`. `keep` is a code, such as 0 for a step left out, that no conversion touches."""
+        """Every cell in `unit`. `keep` is the code for a step left out, which no conversion touches."""
         values: list[Read] = []
         seen: dict[Cell, Read] = {None: None}
         for index, cell in enumerate(self.table.cells(column)):

@@ -3,13 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 
 from nextbatch.errors import InputError, did_you_mean
-from nextbatch.sheets.cells import Cell, as_text, folded, is_number
-from nextbatch.sheets.matching import find_column
+from nextbatch.sheets.cells import Cell, as_text, folded, is_number, is_words
+from nextbatch.sheets.matching import Matches, find_column
+from nextbatch.sheets.settings import label_key
 from nextbatch.sheets.table import Table
+from nextbatch.space.spec import Spec
 
+_RULED = re.compile(r"[-:=]+|```\w*")
 _SUMMARY = re.compile(
     r"((?:grand |sub)?totals?|sum(?:me)?|mean|average|avg|mittelwert|moyenne|合计|合計|平均值?)\W*"
     r"|(min(?:imum)?|max(?:imum)?|median|count|sd|std|st(?:andard|d)?\.? ?dev(?:iation)?|variance|range)\W*",
@@ -17,8 +19,8 @@ _SUMMARY = re.compile(
 )
 
 
-def drop_other_rows(table: Table, labels: Collection[str] = ()) -> None:
-    """Remove totals, averages, ruled lines and repeats of the header. `labels` are never taken for such words."""
+def drop_summaries(table: Table, labels: Collection[str] = ()) -> None:
+    """Remove totals, averages, ruled lines and repeats of the header. No label is taken for such a word."""
     headers = [folded(column.header) for column in table.columns]
     named = set(headers) - {""}
     sure, likely, repeats = [], {}, []
@@ -31,7 +33,7 @@ def drop_other_rows(table: Table, labels: Collection[str] = ()) -> None:
                 sure.append(index)
             else:
                 likely[index] = folded(first)
-        elif not first.strip("-:=`") and all(cell is None or not as_text(cell).strip("-:=`") for cell in row):
+        elif all(cell is None or _RULED.fullmatch(as_text(cell)) for cell in row):
             repeats.append(index)
         elif folded(first) in named:
             texts = [folded(as_text(cell)) if cell is not None else "" for cell in row]
@@ -47,6 +49,28 @@ def drop_other_rows(table: Table, labels: Collection[str] = ()) -> None:
     if summaries:
         table.notes.append(f"{table.places(summaries)}: passed over, as a total or an average of other rows.")
     table.drop([*summaries, *repeats])
+
+
+def drop_remarks(table: Table, matches: Matches, spec: Spec) -> None:
+    """Pass over footnotes and sub-headings: a lone sentence, or words where no experiment is named."""
+    identity = {matches.own["id"].index} if "id" in matches.own else set()
+    used = identity | {column.index for column in (matches.columns | matches.formulas).values()}
+    naming = identity | matches.recipe_indexes(spec)
+    remarks = []
+    for index, row in enumerate(table.rows if used else ()):
+        filled = [position for position in used if row[position] is not None]
+        if not all(is_words(row[position]) for position in filled):
+            continue
+        lone = len(filled) == 1 and row.count(None) == len(row) - 1
+        sentence = lone and len(used) > 1 and " " in str(row[filled[0]])
+        part_of_recipe = lone and filled[0] not in identity and len(naming - identity) > 1
+        if naming.isdisjoint(filled) or part_of_recipe or (sentence and filled[0] in identity):
+            remarks.append(index)
+    if remarks:
+        table.notes.append(
+            f"{table.places(remarks)}: passed over, as there is neither a recipe nor a result."
+        )
+        table.drop(remarks)
 
 
 def keep_where(table: Table, where: Mapping[str, object], headers: Mapping[str, str]) -> None:
@@ -70,7 +94,4 @@ def keep_where(table: Table, where: Mapping[str, object], headers: Mapping[str, 
 
 
 def _comparable(cell: Cell) -> float | str:
-    text = "" if cell is None else folded(as_text(cell))
-    with suppress(ValueError):
-        return float(text.replace(",", ".")) if is_number(text) else text
-    return text
+    return "" if cell is None else label_key(as_text(cell).replace(",", "."))

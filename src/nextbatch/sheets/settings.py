@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from nextbatch.chemistry.units import Conversion, conversion, spelled
+from nextbatch.chemistry.units import SAME, Conversion, conversion, spelled
 from nextbatch.errors import InputError, did_you_mean
 from nextbatch.sheets.cells import Cell, as_text, folded
 from nextbatch.sheets.quantities import Noisy, Numbers
@@ -12,8 +12,9 @@ from nextbatch.sheets.records import Record, Unread
 from nextbatch.sheets.table import Column, Table
 from nextbatch.space.spec import Design, Setting
 
-_ROOM_TEMPERATURE = ("rt", "r.t.", "roomtemperature", "roomtemp", "ambient")
+_ROOM = ("rt", "r.t.", "roomtemperature", "roomtemp", "ambient")
 _ROOM_CELSIUS = 25.0
+_FURNACE_DRIFT = 30.0  # Kelvins. So little outside a range is no sign of another unit.
 _LEFT_OUT = re.compile(r"[-–—/]+|no(ne)?|n/?a|skip(ped)?", re.IGNORECASE)
 # For each unit, the others in which people commonly give the same thing.
 _MISTAKEN_FOR = {
@@ -23,7 +24,6 @@ _MISTAKEN_FOR = {
     "wt%": {"fraction": Conversion(100)},
     "at%": {"fraction": Conversion(100)},
     "fraction": {"%": Conversion(0.01)},
-    "h": {"min": Conversion(1 / 60)},
 }
 
 
@@ -47,56 +47,61 @@ def fill_numbers(
 ) -> None:
     table = numbers.table
     convert = numbers.header_conversion(column, name, setting.unit, setting.column)
-    fresh, at_room = [], []
+    unit_stated = column.unit or (column.likely_unit and conversion(column.likely_unit, setting.unit or ""))
+    doubtful, at_room = set(), []
     for index, cell in enumerate(numbers.read(column, setting.unit, convert, keep=setting.skip)):
-        if isinstance(cell, Unread):
-            unit = setting.unit or column.unit or ""
-            if setting.skip is not None and _LEFT_OUT.fullmatch(cell.text):
-                cell = setting.skip
-            elif folded(cell.text) in _ROOM_TEMPERATURE and (from_celsius := conversion("°C", unit)):
-                cell = from_celsius(_ROOM_CELSIUS)
-                at_room.append(index)
-            else:
-                check_not_words(cell, table, index, column)
-                records[index].unread[name] = cell
-                continue
-        if cell is not None:
-            value = records[index].design[name] = cell.value if isinstance(cell, Noisy) else cell
+        record = records[index]
+        if isinstance(cell, float | Noisy):
+            value = record.design[name] = cell if isinstance(cell, float) else cell.value
             if (
-                value not in (setting.skip, (stored[index] or {}).get(name))
-                and as_text(table.rows[index][column.index] or 0.0)[-1].isdigit()
+                not unit_stated
+                and value != setting.skip
+                and _is_news(table, index, column, value, stored, name)
             ):
-                fresh.append(value)
+                doubtful.add(value)
+        elif cell is None:
+            continue
+        elif setting.skip is not None and _LEFT_OUT.fullmatch(cell.text):
+            record.design[name] = setting.skip
+        elif folded(cell.text) in _ROOM and (warm := conversion("°C", setting.unit or column.unit or "")):
+            record.design[name] = warm(_ROOM_CELSIUS)
+            at_room.append(index)
+        else:
+            check_not_words(cell, table, index, column)
+            record.unread[name] = cell
     if at_room:
-        table.notes.append(
-            f"{table.places(at_room)}, column {column.shown}: room temperature was taken as {_ROOM_CELSIUS:g} °C."
-        )
-    if (
-        fresh
-        and not column.unit
-        and (
-            column.header in (name, setting.column)
-            or not conversion(column.likely_unit or "-", setting.unit or "")
-        )
-    ):
-        _query_unit(name, setting, fresh, table, column)
+        taken = f"room temperature was taken as {_ROOM_CELSIUS:g} °C"
+        table.notes.append(f"{table.places(at_room)}, column {column.shown}: {taken}.")
+    if doubtful and setting.unit:
+        _query_unit(name, setting, doubtful, table, column)
 
 
-def _query_unit(name: str, setting: Setting, values: list[float], table: Table, column: Column) -> None:
+def _is_news(
+    table: Table, index: int, column: Column, value: float, stored: Sequence[Design | None], name: str
+) -> bool:
+    """Whether a number says nothing of its unit: none is typed after it, and it is not near the plan."""
+    cell, planned = table.rows[index][column.index], (stored[index] or {}).get(name)
+    near_plan = isinstance(planned, float | int) and abs(value - planned) <= 0.1 * abs(planned)
+    return not near_plan and (isinstance(cell, float) or str(cell)[-1].isdigit())
+
+
+def _query_unit(name: str, setting: Setting, values: set[float], table: Table, column: Column) -> None:
     """Ask for the unit of a column that has none, if its values fit the spec only in another."""
     allowed = setting.range or setting.values or [float(setting.fixed or 0)]
     low, high = min(allowed), max(allowed)
+
+    def share_inside(convert: Conversion, margin: float) -> float:
+        return sum(low - margin <= convert(value) <= high + margin for value in values) / len(values)
+
     margin = 0.02 * (high - low or abs(high))
-
-    def share_inside(convert: Conversion) -> float:
-        distinct = set(values)
-        return sum(low - margin <= convert(value) <= high + margin for value in distinct) / len(distinct)
-
     for other, convert in _MISTAKEN_FOR.get(spelled(setting.unit or ""), {}).items():
-        if share_inside(Conversion()) <= 0.5 and share_inside(convert) >= 0.9:
+        outside = share_inside(SAME, _FURNACE_DRIFT if convert.offset else 0) <= 0.5
+        # 0.2 and 0.7 lie within 0 to 95 %, but all short of its first step.
+        within_first_step = len(values - {0}) > 1 and max(values) <= 1 < (setting.step or 0)
+        if (outside or within_first_step) and share_inside(convert, margin) >= 0.9:
             raise InputError(
-                f"{table.name}, column {column.shown}: the values ({min(values):g} to {max(values):g}) fit {name} "
-                f"({low:g} to {high:g} {setting.unit}) only as {other}. "
+                f"{table.name}, column {column.shown}: the values ({min(values):g} to {max(values):g}) fit "
+                f"{name} ({low:g} to {high:g} {setting.unit}) only as {other}. "
                 f"Say which in the header: '{column.header} ({other})' or '{column.header} ({setting.unit})'."
             )
 
@@ -122,8 +127,8 @@ def fill_labels(
             unlisted[label].append(index)
     for label, indexes in list(unlisted.items())[:5]:
         table.notes.append(
-            f"{table.places(indexes)}, column {column.shown}: '{label[:80]}' is not among the choices of {name}, "
-            f"and is kept as a label of its own.{did_you_mean(label, choices)}"
+            f"{table.places(indexes)}, column {column.shown}: '{label[:80]}' is not among the choices of "
+            f"{name}, and is kept as a label of its own.{did_you_mean(label, choices)}"
         )
     if len(unlisted) > 5:
         table.notes.append(
@@ -133,5 +138,5 @@ def fill_labels(
 
 def label_key(label: str) -> str | float:
     """What stays of a label when it is retyped, or when a spreadsheet turns 01 into the number 1."""
-    key = folded(label).removesuffix(".")
+    key = folded(label).removesuffix(".").removeprefix("'")
     return float(key) if re.fullmatch(r"-?\d+(\.\d+)?", key) else key

@@ -2,6 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
+from nextbatch.chemistry import elements
+from nextbatch.chemistry.formula import parse_formula
 from nextbatch.chemistry.units import SHARES, spelled, tidy
 from nextbatch.errors import InputError
 from nextbatch.sheets.cells import as_text, parse
@@ -16,10 +20,6 @@ def foreign_reason(mixture: str) -> str:
 
 def rebased(amounts: Mapping[str, float], source: str, target: str, place: str) -> dict[str, float]:
     """Amounts of elements in one percent unit, as another."""
-    import numpy as np
-
-    from nextbatch.chemistry import elements
-
     symbols = list(amounts)
     if "vol%" in (source, target) or not all(map(elements.is_element, symbols)):
         raise InputError(
@@ -38,7 +38,7 @@ def rebased(amounts: Mapping[str, float], source: str, target: str, place: str) 
 def fill_from_formulas(
     name: str, mixture: Mixture, table: Table, column: Column, records: Sequence[Record]
 ) -> dict[int, str]:
-    """Add each row's amounts to its record. Returns the rows that are not of this mixture, with the reason."""
+    """Add each row's amounts to its record. Returns the rows to leave out, each with the reason."""
     foreign = {}
     by_text: dict[str, dict[str, float]] = {}
     for index, cell in enumerate(table.cells(column)):
@@ -55,8 +55,6 @@ def fill_from_formulas(
 
 def formula_amounts(text: str, unit: str, column: Column, place: str) -> dict[str, float]:
     """The elements of a formula in a mixture's unit. A cell that says there is none gives none."""
-    from nextbatch.chemistry.formula import parse_formula
-
     try:
         composition = parse_formula(text)
     except ValueError as error:

@@ -18,6 +18,7 @@ _BRACKET = re.compile(r"(.*?)\s*(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\])",
 _AFTER_MARK = re.compile(r"(.+?)(?:\s*,\s*|\s+/\s*|\s+in\s+|/(?=K$|\S\S))(.+)")
 # Headers that are made of units' symbols, but name something: C, Mn, T2, "C (wt%)", "N at%".
 _NAME_LIKE = re.compile(r"^[A-Za-z]{1,2}$|^[A-Z][a-z]?[ -]?\d|[^/]\(|^[A-Z][a-z]? .*%")
+_NO_UNIT = re.compile(r"[-–/]*|(mean|avg|average|median|measured|exp|actual|nominal|value)\.?", re.IGNORECASE)
 _SHARE = re.compile(r"\b(?:wt|at|mol|vol|mass|weight|atomic)[. ,-]*%|%$", re.IGNORECASE)
 
 
@@ -28,7 +29,6 @@ class Column:
     names: tuple[str, ...]  # The header, then the header without its unit, then without any further bracket.
     unit: str | None = None
     others: tuple[str, ...] = ()  # The names that a second header row gives.
-    group: str | None = None  # The text above, which may span several columns.
     likely_unit: str | None = None  # From the group, or from a last word that may be no unit: "Time_min".
 
     @property
@@ -66,18 +66,18 @@ class Table:
 
 @lru_cache(maxsize=4096)
 def column_of(index: int, header: str, above: str = "", group: str = "", unit: str = "") -> Column:
-    """`above` is the cell over the header, `group` the nearest text up and to the left, `unit` the cell below."""
+    """`above` and `unit` are the cells over and under the header; `group` is the last text above so far."""
     if above and (not header or _bare_unit(header)):
         header, above, group, unit = above, "", "", header or unit
     names, own_unit, likely = _split(header)
-    above_names, above_unit, _ = _split(above)
+    _, above_unit, _ = _split(above)
     group_names, group_unit, _ = _split(group)
     together = [f"{group_names[-1]} {name}" for name in names] if group else []
-    unit = own_unit or _bare_unit(unit) or unit.strip("-–") or (above_unit if is_unit(above_unit) else "")
+    unit = own_unit or _bare_unit(unit) or unit or (above_unit if is_unit(above_unit) else "")
     share = _SHARE.search(plain(group))
     likely = likely or (share[0] if share else group_unit)
-    others = (*together, *(above_names if above else ()))
-    return Column(index, header, names, unit.strip("-") or None, others, group or None, likely or None)
+    others = (*together, *(group_names if group else ()))
+    return Column(index, header, names, None if _NO_UNIT.fullmatch(unit) else unit, others, likely or None)
 
 
 def _bare_unit(text: str) -> str:
@@ -136,6 +136,8 @@ def _units_follow(grid: Grid, header: int) -> bool:
         for position, text in texts.items()
         if _bare_unit(text) or (is_unit(text) and over_numbers(position))
     ]
+    if texts and all(map(over_numbers, texts)) and len(texts) == len(row) - row.count(None):
+        return True  # Words over numbers, and nothing else: whatever they are, they are not an experiment.
     named = grid.rows[header]
     return bool(units) and 2 * len(units) >= len(texts) and all(named[p : p + 1] != [None] for p in units)
 
@@ -164,6 +166,10 @@ def table_from(grid: Grid, start: int, columns: list[Column], fill_merged: Itera
                 f"{table.place(index)}: the row has {len(row)} cells, but the table has {width} columns. "
                 f"Put quotation marks round any cell that holds {grid.separator!r}, or name the extra column."
             )
+    if short := [index for index, row in enumerate(rows) if 1 < len(row) < width and not even]:
+        table.notes.append(
+            f"{table.places(short)}: fewer cells than the header has. The last are taken as blank."
+        )
     table.rows = [row if len(row) == width else (row + [None] * width)[:width] for row in rows]
     return table
 

@@ -97,7 +97,7 @@ def _ods_as_shown(parts: dict[str, bytes]) -> bytes:
 
 
 def _xlsx_as_shown(content: bytes, parts: dict[str, bytes], sheets: list[Sheet]) -> None:
-    """Mark percentages, and formulas that no program has calculated. This second, slow pass is rarely needed."""
+    """Mark percentages, and formulas that no program has calculated. This slow pass is rarely needed."""
     uncalculated = any(b"</f>" in xml and _FORMULA_WITHOUT_VALUE.search(xml) for xml in _worksheets(parts))
     if not uncalculated and not _PERCENT_STYLE.search(parts.get("xl/styles.xml", b"")):
         return

@@ -1,6 +1,5 @@
 """The spec: what may be made and what is wanted. Plain data, quick to import."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
@@ -9,21 +8,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_valida
 
 from nextbatch.chemistry.units import spelled
 from nextbatch.errors import did_you_mean
-from nextbatch.limits import MAX_PARETO_GOALS, MAX_TARGETS, MAX_VARIABLES
+from nextbatch.space.spec_checks import Inconsistent, check_whole, repeated
 
 Value = float | str
 Design = dict[str, Value]
-
-# The columns that batches and exports add to the spec's own.
-RESERVED_NAMES = ("id", "status", "note", "proposed_by", "p_success")
-
-
-class Inconsistent(ValueError):
-    """A fault in a section, and the keys within it that lead to the line at fault."""
-
-    def __init__(self, cause: str, *keys: str) -> None:
-        super().__init__(cause)
-        self.keys = keys
 
 
 def _not_boolean(value: Any) -> Any:
@@ -40,10 +28,6 @@ Amount = Annotated[Number, Field(ge=0)]
 def _check_order(bounds: tuple[float, float], *keys: str) -> None:
     if bounds[0] > bounds[1]:
         raise Inconsistent(f"the lower bound, {bounds[0]:g}, is above the upper, {bounds[1]:g}.", *keys)
-
-
-def _repeated(items: Iterable[Any]) -> Any:
-    return next((item for item, count in Counter(items).items() if count > 1), None)
 
 
 class Section(BaseModel):
@@ -93,7 +77,7 @@ class Mixture(Section):
                     part,
                 )
             if self.least_if_present(part) > bounds[1] > 0:
-                cause = f"{part} could never be present: {self.least_if_present(part):g} is above its upper bound."
+                cause = f"{part} could never be present: its upper bound is only {bounds[1]:g}."
                 raise Inconsistent(cause, "min_if_present")
         named: dict[str, Iterable[str]] = {
             "balance": [] if self.balance is None else [self.balance],
@@ -157,7 +141,7 @@ class Setting(Section):
             raise Inconsistent(
                 "a logarithmic scale needs values above 0. For none at all, add skip = 0.", "log"
             )
-        if (twice := _repeated(self.values or self.choices or ())) is not None:
+        if (twice := repeated(self.values or self.choices or ())) is not None:
             raise Inconsistent(f"{twice!r} is listed twice.", kinds[0])
         if any(not label or label != label.strip() for label in self.labels or ()):
             raise Inconsistent("a label cannot be empty, nor start or end with a space.", kinds[0])
@@ -228,92 +212,5 @@ class Spec(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if not self.variables:
-            raise Inconsistent("there is nothing to vary: add a [mixtures.NAME] or a [settings] section.")
-        for count, limit, what in (
-            (len(self.variables), MAX_VARIABLES, "variables"),
-            (len(self.targets), MAX_TARGETS, "targets"),
-        ):
-            if count > limit:
-                raise Inconsistent(f"there are {count:,} {what}, and the limit is {limit}.")
-        _check_names(self)
-        _check_skips(self.settings)
-        _check_goals(self.targets)
+        check_whole(self)
         return self
-
-
-def _check_names(spec: Spec) -> None:
-    paths: list[tuple[str, ...]] = [("mixtures", name) for name in spec.mixtures]
-    paths += [
-        ("mixtures", name, "parts", part) for name, mixture in spec.mixtures.items() for part in mixture.parts
-    ]
-    paths += [("settings", name) for name in spec.settings] + [("targets", name) for name in spec.targets]
-    ours = {
-        *RESERVED_NAMES,
-        *(f"{target}_{suffix}".casefold() for target in spec.targets for suffix in ("pred", "sd")),
-    }
-    seen: dict[str, tuple[str, ...]] = {}
-    for path in paths:
-        name = path[-1]
-        if not name or name != name.strip() or not name.isprintable():
-            raise Inconsistent(
-                "a name cannot be empty, start or end with a space, or hold a line break.", *path
-            )
-        if name.casefold() in ours:
-            cause = f'batches and exports have a column "{name}" of their own. Choose another name, with column = "{name}".'
-            raise Inconsistent(cause, *path)
-        if name in seen:
-            raise Inconsistent(
-                f"'{name}' is also in [{'.'.join(seen[name][:-1])}]. Remove or rename one of the two.", *path
-            )
-        seen[name] = path
-    # A name's own header is taken too, as the files that we write use it.
-    owners = {name: name for name in spec.units}
-    for name, header in spec.headers.items():
-        if owners.setdefault(header, name) != name:
-            raise Inconsistent(f"the column '{header}' already belongs to {owners[header]}.", *seen[name])
-    if twice := _repeated(filter(None, spec.header)):
-        raise Inconsistent(f"'{twice}' is listed twice.", "header")
-
-
-def _check_skips(settings: Mapping[str, Setting]) -> None:
-    for name, setting in settings.items():
-        if (leader := setting.skip_with) is None:
-            continue
-        if leader not in settings or leader == name:
-            cause = f"'{leader}' is not another setting.{did_you_mean(leader, settings.keys() - {name})}"
-        elif settings[leader].skip is None:
-            cause = f"{leader} cannot be skipped. Give it a skip, such as skip = 0."
-        elif settings[leader].skip_with:
-            cause = (
-                f"{leader} is itself skipped with {settings[leader].skip_with}. Let all follow one setting."
-            )
-        else:
-            continue
-        raise Inconsistent(cause, "settings", name, "skip_with")
-
-
-def _check_goals(targets: Mapping[str, Target]) -> None:
-    if not targets:
-        cause = 'no target is given. Under [targets], take the # from before a line, or add one: NAME = { goal = "max" }.'
-        raise Inconsistent(cause, "targets")
-    if all(
-        target.goal is None and target.at_least is None and target.at_most is None
-        for target in targets.values()
-    ):
-        raise Inconsistent(
-            'nothing is wanted. Give a target a goal ("max", "min" or a number) or a limit.', "targets"
-        )
-    goals = {name: target.weight for name, target in targets.items() if target.goal is not None}
-    unweighted = [name for name, weight in goals.items() if weight is None]
-    if 0 < len(unweighted) < len(goals):
-        cause = (
-            "other goals have a weight, and this has none. Weight every goal, or none for a Pareto search."
-        )
-        raise Inconsistent(cause, "targets", unweighted[0])
-    if len(unweighted) > MAX_PARETO_GOALS:
-        raise Inconsistent(
-            f"a Pareto search takes at most {MAX_PARETO_GOALS} goals, not {len(unweighted)}. "
-            "Give each a weight, or make some into limits with at_least or at_most.",
-            "targets",
-        )

@@ -23,7 +23,7 @@ _SLIPS = {
     r"[“”„‘’«»]": 'It has curly quotation marks, as word processors make them. Retype them as plain ".',
     r"[−–—]": "It has a typographic dash. Retype it as a plain -.",
     r"[\uff01-\uff5e]": "It has full-width characters. Retype them as plain ones.",
-    r"^\s*[^\s=\"'#\[]+ +[^\s=][^=]*=|^\s*[\w-]*[(%/][^=]*=": 'A name with spaces or signs needs quotation marks: "A b" = ...',
+    r"^\s*[\w-]+( +[^\s=]|[(%/])[^=]*=": 'A name with spaces or signs needs quotation marks: "A b" = ...',
     r"=\s*\d+,\d": "A number takes a decimal point, not a comma.",
     r"[=\[,]\s*-?\.\d": "A number needs a digit before its point: 0.5.",
     r"\b(True|False)\b": "Write true and false in lower case.",
@@ -89,7 +89,8 @@ def _syntax_message(error: str, name: str, lines: Sequence[str]) -> str:
     hint = next((hint for slip, hint in _SLIPS.items() if re.search(slip, bare)), "")
     if re.search("twice|overwrite|Duplicate", cause):
         hint = "This name or section is given twice."
-    return f"{name}, line {position[1]}, column {position[2]}: this is not valid TOML ({cause}). {hint}\n  {line[:200]}"
+    place = f"{name}, line {position[1]}, column {position[2]}"
+    return f"{place}: this is not valid TOML ({cause}). {hint}\n  {line[:200]}"
 
 
 def _validated(data: Mapping[str, Any], name: str, lines: Sequence[str]) -> Spec:

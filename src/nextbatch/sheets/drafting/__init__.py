@@ -1,4 +1,4 @@
-"""A first spec from a table: `survey` reads the columns, `mixtures` and `roles` judge them, `text` words it."""
+"""A first spec from a table: `survey` reads its columns, `mixtures` and `roles` judge them."""
 
 from nextbatch.sheets.drafting.text import Draft, draft
 

@@ -14,8 +14,8 @@ from nextbatch.chemistry.formula import parse_formula
 from nextbatch.chemistry.units import SHARES, spelled, tidy
 from nextbatch.sheets.cells import as_text, is_balance
 from nextbatch.sheets.drafting.survey import Profile
-from nextbatch.sheets.mixtures import TOTAL_TOLERANCE
 from nextbatch.sheets.shares import formula_amounts
+from nextbatch.sheets.totals import TOTAL_TOLERANCE
 
 _STEPS = (10, 5, 2.5, 2, 1, 0.5)  # Percent.
 _MOST_PARTS = 60

@@ -20,11 +20,13 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 
 _BOOKKEEPING = _words(
-    r"(id|no|nr|number|index|sample|specimen|run|batch|round|ref|doi|url|year|date|title|tag|total|sum)[\W\d_]*$"
+    r"(id|no|nr|number|index|sample|specimen|run|batch|round|ref|doi|url|year|date|title|tag|total|sum)"
+    r"[\W\d_]*$"
     r"|reference|author|operator|source|comment|remark|notes?\b|status|proposed_by|p_success|\w+_(pred|sd)\b"
 )
 _RESULT = _words(
-    r"strength|hardness|elongation|ductility|toughness|fatigue|modulus|yield|conductivity|resistivity|efficiency"
+    r"strength|hardness|elongation|ductility|toughness|fatigue|modulus|yield|conductivity"
+    r"|resistivity|efficiency"
     r"|(?<!current.)(?<!energy.)(?<!power.)density|porosity|roughness|capacit|loss|degradation|overpotential"
     r"|selectivity|conversion|hysteresis|band.?gap|grain.?size|lifetime|wear|score|objective|target|result"
     r"|(ys|uts|el|hv|hrc|pce|fom|zt)(?![a-z])"
@@ -39,7 +41,7 @@ _MOST_CHOICES = 30
 
 
 def roles_of(profiles: Sequence[Profile], composition: np.ndarray | None) -> dict[Profile, Role]:
-    """People keep what they chose on the left and what they measured on the right, and name both much alike."""
+    """People keep what they chose on the left and what they measured on the right, under common names."""
     roles: dict[Profile, Role] = {}
     useful = [profile for profile in profiles if not _is_bookkeeping(profile)]
     numeric = [profile for profile in useful if profile.numbers is not None]
@@ -93,8 +95,7 @@ def _is_bookkeeping(profile: Profile) -> bool:
     return (
         counts_rows
         or bool(_BOOKKEEPING.search(profile.column.names[-1]))
-        or (profile.unit == "g"
-        and len(profile.column.names[-1]) <= 2)
+        or (profile.unit == "g" and len(profile.column.names[-1]) <= 2)
     )
 
 
@@ -118,7 +119,7 @@ def _looks_measured(profile: Profile, composition: np.ndarray | None) -> bool:
 
 
 def _describes(profile: Profile, composition: np.ndarray | None) -> bool:
-    """Whether a label names the material or what was seen in it, so that it cannot be chosen apart from it."""
+    """Whether a label names the material or what was seen in it, and so cannot be chosen."""
     if composition is None or _OBSERVED.search(profile.name):
         return bool(_OBSERVED.search(profile.name))
     recipes = [row.tobytes() for row in composition]
@@ -138,7 +139,8 @@ def context_entry(profile: Profile) -> tuple[dict[str, Any], str]:
         varies = np.ptp(profile.known) > 0
         example = f"{usual:g}"
     comment = (
-        f"The table mixes test conditions ({spread}). As fixed context, all rows inform the model and designs are "
+        f"The table mixes test conditions ({spread}). As fixed context, all rows inform the model "
+        "and designs are "
         f'proposed for this value. To use only such rows, filter: --where "{profile.header}={example}".'
     )
     return {"fixed": usual}, comment if varies else ""
@@ -161,7 +163,7 @@ def setting_entry(profile: Profile, earlier: dict[Profile, dict[str, Any]]) -> d
 
 
 def _skipping(profile: Profile, earlier: dict[Profile, dict[str, Any]]) -> dict[str, Any]:
-    """A temperature of 0, far below all others, means no treatment; so does a time that is 0 in the same rows."""
+    """A temperature of 0, far below all others, means no treatment; so does a time of 0 in those rows."""
     zero = profile.numbers == 0
     others = profile.known[profile.known != 0]
     if not np.any(zero) or not len(others):

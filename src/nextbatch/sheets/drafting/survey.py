@@ -16,10 +16,10 @@ from nextbatch.sheets.grids import Grid
 from nextbatch.sheets.locate import grids_of
 from nextbatch.sheets.quantities import Noisy, Numbers
 from nextbatch.sheets.records import Source
-from nextbatch.sheets.rows import drop_other_rows, keep_where
+from nextbatch.sheets.rows import drop_summaries, keep_where
 from nextbatch.sheets.settings import label_key
 from nextbatch.sheets.table import Column, Table, column_of, header_candidates, table_from, table_of_dicts
-from nextbatch.space.spec import RESERVED_NAMES
+from nextbatch.space.spec_checks import RESERVED_NAMES
 
 _ROWS_SAMPLED = 300
 
@@ -83,7 +83,7 @@ def survey(source: Source, sheet: str | None, where: Mapping[str, Any]) -> Surve
             table.notes.append(
                 f"{grid.name}: taken, as it holds the most numbers. Choose another with --sheet."
             )
-    drop_other_rows(table)
+    drop_summaries(table)
     keep_where(table, where, {})
     numeric = [column for column in table.columns if _is_numeric(table.cells(column))]
     if not numeric:

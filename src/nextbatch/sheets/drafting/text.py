@@ -106,9 +106,9 @@ def _text(data: dict[str, Any], table: str, rows: int) -> str:
         lines += ["", *_comment(f"Columns not used: {'; '.join(data['ignored'])}")]
     lines += ["", "[targets]"]
     lines += _comment(
-        'Which columns are results? Take away the # before each that you want, and set its goal: "max", "min" '
-        "or a number to aim at. Add at_least or at_most for a limit. Several goals give a Pareto search, unless "
-        "each has a weight."
+        'Which columns are results? Take away the # before each that you want, and set its goal: "max", '
+        '"min" or a number to aim at. Add at_least or at_most for a limit. Several goals give a Pareto '
+        "search, unless each has a weight."
     )
     lines += [
         f"# {_line(name, {'goal': 'max'} | entry)}  # {comments[name]}"

@@ -1,0 +1,71 @@
+"""Units and formulas as they are written."""
+
+import pytest
+from pymatgen.core import Composition
+
+from nextbatch.chemistry.formula import parse_formula
+from nextbatch.chemistry.units import conversion
+
+
+@pytest.mark.parametrize(
+    ("value", "source", "target", "expected"),
+    [
+        (5, "Mpa", "MPa", 5),
+        (5, "N/mm²", "MPa", 5),
+        (5, "MPa, megapascals", "GPa", 0.005),
+        (900, "℃", "K", 1173.15),
+        (900, r"$^\circ$C", "K", 1173.15),
+        (212, "°F", "C", 100),
+        (6, "C/min", "K/s", 0.1),
+        (90, "mins", "h", 1.5),
+        (7.8, "g/cm3", "kg/m³", 7800),
+        (2, "S cm-1", "S/m", 200),
+        (2, "um", "nm", 2000),
+        (2, "uL/min", "mL/h", 0.12),
+        (3, "W/mK", "W/(m·K)", 3),
+        (40, "wppm", "wt.%", 0.004),
+        (0.25, "fraction", "%", 25),
+        (300, "HV0.5", "HV", 300),
+    ],
+)
+def test_conversions(value, source, target, expected):
+    assert conversion(source, target)(value) == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [("HRC", "HV"), ("wt%", "at%"), ("mV", "MV"), ("mPa", "MPa"), ("h", "K"), ("a(", "K")],
+)
+def test_what_cannot_be_converted_safely_is_not(source, target):
+    assert conversion(source, target) is None
+
+
+@pytest.mark.parametrize(
+    "text", ["Al0.3CoCrFeNi", "Al0.25 Co1 Fe1 Ni1", "MoNbRe0.5W(TaC)0.5", "Ca3[Al(OH)6]2"]
+)
+def test_ordinary_formulas_agree_with_pymatgen(text):
+    shares = Composition(text).fractional_composition.get_el_amt_dict()
+    assert parse_formula(text).percent == pytest.approx({name: 100 * share for name, share in shares.items()})
+
+
+@pytest.mark.parametrize(
+    ("text", "element", "percent"),
+    [
+        ("(CoCrFeMnNi)98C2", "C", 2),
+        ("(CoCrFeNi)0.7(WC)0.3", "W", 15),
+        ("(Fe40Mn60)98.9C1.1", "Fe", 39.56),
+        ("Fe₄₀Mn₆₀", "Fe", 40),
+        ("Al0,5CrFe", "Al", 20),
+        ("Ti-6Al-4V (wt.%)", "Ti", 90),
+    ],
+)
+def test_the_notation_of_metallurgists(text, element, percent):
+    assert parse_formula(text).percent[element] == pytest.approx(percent)
+
+
+@pytest.mark.parametrize(
+    "text", ["", "steel", "AlxCoCr", "Co-Cr-Ni", "(CoCr", "CoCr)2", "Ti-60Al-50V", "316L"]
+)
+def test_other_text_is_no_formula(text):
+    with pytest.raises(ValueError, match=r"element|bracket|add up"):
+        parse_formula(text)

@@ -17,7 +17,7 @@ from nextbatch.chemistry.units import conversion
         (900, r"$^\circ$C", "K", 1173.15),
         (212, "°F", "C", 100),
         (6, "C/min", "K/s", 0.1),
-        (90, "mins", "h", 1.5),
+        (30, "mins", "h", 0.5),
         (7.8, "g/cm3", "kg/m³", 7800),
         (2, "S cm-1", "S/m", 200),
         (2, "um", "nm", 2000),
@@ -34,7 +34,7 @@ def test_conversions(value, source, target, expected):
 
 @pytest.mark.parametrize(
     ("source", "target"),
-    [("HRC", "HV"), ("wt%", "at%"), ("mV", "MV"), ("mPa", "MPa"), ("h", "K"), ("a(", "K")],
+    [("HRC", "HV"), ("wt%", "at%"), ("mV", "MV"), ("mPa", "MPa"), ("h", "K"), ("at%", "MPa"), ("a(", "K")],
 )
 def test_what_cannot_be_converted_safely_is_not(source, target):
     assert conversion(source, target) is None

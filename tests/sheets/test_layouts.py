@@ -66,6 +66,13 @@ FORMS = {
     "row of units": "Al,Cr,Fe,Temp,Route,YS,El\nat%,at%,at%,K,,MPa,%\n" + BODY,
     "groups over names": "Composition (at%),,,Process,,YS (MPa),El (%)\nAl,Cr,Fe,Temp,Route,,\n" + BODY,
     "groups, names and units": "Mix,,,Process,,Tests,\nAl,Cr,Fe,Temp,Route,YS,El\n,,,(K),,(MPa),(%)\n" + BODY,
+    "row of other units": "Al,Cr,Fe,Temp,Route,YS,El\n%,%,%,K,-,GPa,fraction\n"
+    + BODY.replace("1250.5,12.5", "1.2505,0.125")
+    .replace("980,8.125", "0.98,0.08125")
+    .replace("1410", "1.41"),
+    "title with units of its own": "Effect of 5 wt% Al under pressure (GPa)\nAl,Cr,Fe,Temp,Route,YS,El\n"
+    + BODY,
+    "lined up with spaces": "# Tensile rig, bay 2\nAl Cr Fe Temp Route YS El\n" + BODY.replace(",", "   "),
     "names over remarks": "Al,Cr,Fe,Temp,Route,YS,El\n,,,,,mean,mean\n" + BODY,
     "balance marked": re.sub(r"59\.5|74\.75|74\.5", "bal.", CLEAN),
     "balance omitted": each_line(lambda line: ",".join(line.split(",")[:2] + line.split(",")[3:])),
@@ -140,6 +147,25 @@ def test_a_table_with_no_header_takes_the_one_in_the_spec(spec):
     assert content(read(BODY, spec)) == content(read(FORMS["reversed columns"], spec)) == EXPECTED
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Composition (wt%),,Process,,\nAl,Cr,Temp (C),Route,YS",
+        "Al,Cr,Temp,Route,YS\nwt%,wt%,C,,MPa",
+        "Given in wt.%\nAl,Cr,Temp_C,Route,YS",
+    ],
+)
+def test_a_unit_counts_in_whichever_header_row_it_stands(header, spec):
+    (record,) = read(f"{header}\n5,20,900,cast,300\n", spec).records
+    assert (record.design["Al"], record.design["Temp"]) == (pytest.approx(9.69, abs=0.01), 1173.15)
+
+
+@pytest.mark.parametrize("row", ["A-1,failed,m", "A-1,,m", "A-1,cracked,"])
+def test_a_first_row_without_numbers_is_not_taken_for_units(row, spec):
+    reading = read(f"id,YS,note\n{row}\nA-2,300,4\n", spec, recipe_of=lambda _: EXPECTED[0][0])
+    assert [record.id for record in reading.records] == ["A-1", "A-2"]
+
+
 def test_rows_are_numbered_as_a_spreadsheet_shows_them(spec):
     assert [record.row for record in read(FORMS["title and details"], spec).records] == [6, 7, 8]
 
@@ -154,7 +180,14 @@ def test_where_keeps_rows_by_text_or_by_number(spec):
 def test_frames_and_dicts_read_like_files(spec):
     frame = pd.DataFrame(ROWS[1:], columns=ROWS[0])
     titled = pd.read_csv(io.StringIO(f"Alloys,,,,,,\n{CLEAN}"), keep_default_na=False)
-    for source in (frame, frame.convert_dtypes(), frame.set_index("Route"), frame.to_dict("records"), titled):
+    for source in (
+        frame,
+        frame.convert_dtypes(),
+        frame.set_index("Route"),
+        frame.to_dict("records"),
+        frame.to_dict("list"),
+        titled,
+    ):
         assert content(read_records(source, spec)) == EXPECTED
 
 

@@ -119,6 +119,8 @@ def conversion(source: str, target: str) -> Conversion | None:
     if source in SHARES and target in SHARES:
         (counted, size), (wanted, wanted_size) = SHARES[source], SHARES[target]
         return Conversion(size / wanted_size) if counted == wanted or not (counted and wanted) else None
+    if source in SHARES or target in SHARES:
+        return None
     folded = [re.sub(r"[\s^]", "", unit.casefold()) for unit in (source, target)]
     if folded[0] == folded[1]:
         # Case means nothing, except between mV and MV, where neither reading is safe.
@@ -138,7 +140,7 @@ def _physical_conversion(source: str, target: str) -> Conversion | None:
         zero, one = (float(registry.convert(value, *units)) for value in (0.0, 1.0))
     except Exception:  # Pint has no one error for text that is not a unit: its tokenizer's pass through.
         return None
-    return Conversion(tidy(one - zero), tidy(zero))
+    return Conversion(tidy(one - zero), tidy(zero)) if zero or tidy(one) == 1 else Conversion(one)
 
 
 @cache

@@ -28,6 +28,7 @@ _WRITTEN_WITH = {
     ",": re.compile(r"(?:[1-9]\d{0,2}(?:\.\d{3})+|\d*)(?:,\d*)?"),
 }
 _KINDS: dict[Kind, str] = {
+    "text": r"\d{4}-\d\d-\d\d.*",  # A date, which would pass for a range.
     "failed": r"fail(ed|ure)?\b.*",
     "missing": r"[-?/.]+|nan|n[./]?\s?[adm]\.?|null|none|nil|tb[ad]|pending|missing|unknown|not \w+",
     "error": r"#\S+|err:\d+|[+-]?(inf(inity)?|∞)",
@@ -64,8 +65,13 @@ def clean(raw: Any) -> Cell:
         text = raw.strip() if raw.isascii() else unicodedata.normalize("NFC", raw).strip()
         return text.replace("\x00", "") or None
     if isinstance(raw, float) or (isinstance(raw, Real | Decimal) and not isinstance(raw, bool)):
-        number = float(raw) if abs(raw) < 1e308 or raw != raw else math.inf
+        try:
+            number = float(raw)
+        except OverflowError:
+            return "inf"
         return number if math.isfinite(number) else None if math.isnan(number) else "inf"
+    if getattr(raw, "size", None) == 1 and hasattr(raw, "item"):  # As a simulator may return its result.
+        return clean(raw.item())
     return None if raw is None or str(raw) in ("<NA>", "NaT") else str(raw)
 
 

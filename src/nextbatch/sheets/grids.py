@@ -12,7 +12,7 @@ from nextbatch.errors import InputError, did_you_mean
 from nextbatch.files import decode, read_bytes
 from nextbatch.limits import MAX_FILE_BYTES, MAX_ROWS, check_bytes, check_table_size
 from nextbatch.sheets import workbook
-from nextbatch.sheets.cells import Cell, clean, folded
+from nextbatch.sheets.cells import Cell, clean, folded, is_number
 from nextbatch.sheets.records import Upload
 from nextbatch.sheets.writer import FORMULA_START
 
@@ -92,10 +92,8 @@ def _text_grid(name: str, text: str) -> Grid:
             rows.append([_unguarded(cell) for cell in row])
             check_table_size(name, len(rows), len(row))
     except csv.Error as error:
-        raise InputError(
-            f"{name}, row {first_row + len(rows)}: a quotation mark is not closed, or text follows it "
-            f"({error})."
-        ) from None
+        cause = "a quotation mark is not closed, or text follows it, or a cell is far too long"
+        raise InputError(f"{name}, row {first_row + len(rows)}: {cause} ({error}).") from None
     check_table_size(name, len(rows), max(map(len, rows), default=0))
     return Grid(name, rows, first_row, separator)
 
@@ -117,7 +115,10 @@ def _separator(text: str) -> str:
         return max((len(list(run)) for width, run in groupby(widths(separator)) if width > 1), default=0)
 
     best = max(_SEPARATORS, key=longest_run)
-    return best if longest_run(best) else " " if longest_run(" ") == len(widths(" ")) > 1 else ","
+    # Instruments line their numbers up with spaces.
+    last = sample.rstrip().rpartition("\n")[2]
+    spaced = best not in last and any(map(is_number, last.split())) and longest_run(" ") > longest_run(best)
+    return " " if spaced else best if longest_run(best) else ","
 
 
 def _unguarded(text: str) -> Cell:

@@ -69,7 +69,7 @@ class MixtureColumns:
         )
 
     def _unit_of(self, part: str, column: Column) -> str | None:
-        stated = spelled(column.unit) if column.unit and column.header != part else None
+        stated = spelled(column.unit_beside(part) or "") or None
         named = column.header == self.mixture.columns.get(part)
         if stated and stated not in SHARES and (is_unit(stated) or not named):
             raise InputError(

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
-from nextbatch.chemistry.units import SAME, Conversion, conversion, is_unit, spelled, tidy
+from nextbatch.chemistry.units import SAME, SHARES, Conversion, conversion, is_unit, spelled, tidy
 from nextbatch.errors import InputError
 from nextbatch.sheets.cells import Cell, Quantity, Written, parse
 from nextbatch.sheets.records import Unread
@@ -36,12 +36,13 @@ class Numbers:
 
     def header_conversion(self, column: Column, name: str, unit: str | None, named: str | None) -> Conversion:
         """From the header's unit to the spec's. `named` is the header that the spec gives, if any."""
-        stated = column.unit if column.header != name else None
+        stated = column.unit_beside(name)
         if not unit or not (stated or column.likely_unit):
             return SAME
         # In a header that is wanted whole, as "T_C" may be for a Curie point, the last word is no unit.
         whole = column.header in (name, named) and column.header.endswith(column.likely_unit or "")
-        source = stated or (None if whole else column.likely_unit)
+        of_mixture = SHARES.get(spelled(column.likely_unit or ""), (None,))[0]
+        source = stated or (None if whole or of_mixture else column.likely_unit)
         convert = conversion(source, unit) if source else SAME
         if convert is None:
             if not stated or (column.header == named and not is_unit(stated)):

@@ -83,7 +83,8 @@ def _fill_variables(
     numbers: Numbers, matches: Matches, spec: Spec, records: Sequence[Record], stored: Sequence[Design | None]
 ) -> dict[int, str]:
     """Returns the rows that a mixture cannot describe, each with the reason."""
-    table, left_out = numbers.table, {}
+    table = numbers.table
+    left_out: dict[int, str] = {}
     for name, mixture in spec.mixtures.items():
         if name in matches.formulas:
             left_out |= fill_from_formulas(name, mixture, table, matches.formulas[name], records)

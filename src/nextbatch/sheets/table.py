@@ -15,11 +15,11 @@ from nextbatch.sheets.grids import IN_MEMORY, Grid
 
 _ROWS_SEARCHED = 100
 _BRACKET = re.compile(r"(.*?)\s*(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\])", re.DOTALL)
-_AFTER_MARK = re.compile(r"(.+?)(?:\s*,\s*|\s+/\s*|\s+in\s+|/(?=K$|\S\S))(.+)")
+_AFTER_MARK = re.compile(r"(.+?)(?:\s*,\s*|\s+/\s*|\s+in\s+|/(?=[Khs]$|\S\S))(.+)")
 # Headers that are made of units' symbols, but name something: C, Mn, T2, "C (wt%)", "N at%".
 _NAME_LIKE = re.compile(r"^[A-Za-z]{1,2}$|^[A-Z][a-z]?[ -]?\d|[^/]\(|^[A-Z][a-z]? .*%")
 _NO_UNIT = re.compile(r"[-–/]*|(mean|avg|average|median|measured|exp|actual|nominal|value)\.?", re.IGNORECASE)
-_SHARE = re.compile(r"\b(?:wt|at|mol|vol|mass|weight|atomic)[. ,-]*%|%$", re.IGNORECASE)
+_SHARE = re.compile(r"\b(?:wt|at|mol|vol|mass|weight|atomic)[. ,-]*%|%$|^%", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,10 @@ class Column:
     unit: str | None = None
     others: tuple[str, ...] = ()  # The names that a second header row gives.
     likely_unit: str | None = None  # From the group, or from a last word that may be no unit: "Time_min".
+
+    def unit_beside(self, name: str) -> str | None:
+        """The unit, unless it is a bracket that belongs to the name itself."""
+        return None if name == self.header and len(self.names) > 1 else self.unit
 
     @property
     def shown(self) -> str:
@@ -74,10 +78,15 @@ def column_of(index: int, header: str, above: str = "", group: str = "", unit: s
     group_names, group_unit, _ = _split(group)
     together = [f"{group_names[-1]} {name}" for name in names] if group else []
     unit = own_unit or _bare_unit(unit) or unit or (above_unit if is_unit(above_unit) else "")
-    share = _SHARE.search(plain(group))
-    likely = likely or (share[0] if share else group_unit)
+    likely = likely or _share_in(group) or group_unit
     others = (*together, *(group_names if group else ()))
     return Column(index, header, names, None if _NO_UNIT.fullmatch(unit) else unit, others, likely or None)
+
+
+def _share_in(text: str) -> str:
+    """The wt% of "Composition in wt%", but not of "Effect of 2 wt% Cr"."""
+    share = _SHARE.search(re.sub(r"\d\s*[a-z. ]*%", "", plain(text)))
+    return share[0] if share else ""
 
 
 def _bare_unit(text: str) -> str:
@@ -113,33 +122,40 @@ def header_candidates(grid: Grid) -> Iterator[tuple[int, list[Column]]]:
             continue
         above = grid.rows[index - 1] if index and not any(map(is_number, grid.rows[index - 1])) else []
         below = grid.rows[index + 1] if _units_follow(grid, index) else []
+        titled = [position for position, cell in enumerate(above) if cell is not None]
+        first = next(position for position, cell in enumerate(row) if cell is not None)
+        is_title = len(titled) == 1 and titled[0] == first and len(row) - row.count(None) > 1
         columns, group = [], ""
         for position, cells in enumerate(zip_longest(row, above, below)):
             header, over, under = ("" if cell is None else as_text(cell) for cell in cells)
             group = over or group
+            if is_title:  # It names no column, and its unit counts only if it is that of a composition.
+                over, group = "", _share_in(group)
             columns.append(column_of(position, header, over, group, under))
         yield index + (2 if below else 1), columns
 
 
 def _units_follow(grid: Grid, header: int) -> bool:
+    """Whether the next row is part of the header, rather than an experiment that has no number yet."""
     row = grid.rows[header + 1] if header + 1 < len(grid.rows) else []
-    later = grid.rows[header + 2 : header + 30]
-    if any(map(is_number, row)):
+    texts = {index: str(cell) for index, cell in enumerate(row) if cell not in (None, "-", "–", "/")}
+    if not texts or not all(is_words(row[index]) for index in texts):
         return False
+    later = grid.rows[header + 2 : header + 30]
 
-    def over_numbers(position: int) -> bool:
-        return any(position < len(each) and is_number(each[position]) for each in later)
+    def is_unit_cell(index: int) -> bool:
+        text, below = (
+            texts[index],
+            [each[index] for each in later if index < len(each) and each[index] is not None],
+        )
+        if any(map(is_number, below)):
+            return is_unit(text) or text[0] in "([" or "/" in text or bool(_NO_UNIT.fullmatch(text))
+        return bool(_bare_unit(text)) and (text[0] in "([" or not any(map(is_words, below)))
 
-    texts = {position: cell for position, cell in enumerate(row) if isinstance(cell, str) and is_words(cell)}
-    units = [
-        position
-        for position, text in texts.items()
-        if _bare_unit(text) or (is_unit(text) and over_numbers(position))
-    ]
-    if texts and all(map(over_numbers, texts)) and len(texts) == len(row) - row.count(None):
-        return True  # Words over numbers, and nothing else: whatever they are, they are not an experiment.
+    units = list(filter(is_unit_cell, texts))
+    numbered = any(re.search(r"\d$", text) for index, text in texts.items() if index not in units)  # An id.
     named = grid.rows[header]
-    return bool(units) and 2 * len(units) >= len(texts) and all(named[p : p + 1] != [None] for p in units)
+    return 2 * len(units) >= len(texts) and not numbered and all(named[i : i + 1] != [None] for i in units)
 
 
 def table_from(grid: Grid, start: int, columns: list[Column], fill_merged: Iterable[int] = ()) -> Table:
@@ -179,7 +195,14 @@ def table_of_dicts(source: Any) -> Table:
         raise InputError(
             f"A table is a file's path, a DataFrame or a list of dicts, not {type(source).__name__}."
         )
-    dicts = [source] if isinstance(source, Mapping) else list(islice(source, MAX_ROWS + 1))
+    if isinstance(source, Mapping):  # One row, or a list for each column.
+        by_column = all(isinstance(cells, list) for cells in source.values())
+        source = (
+            [dict(zip(source, row, strict=True)) for row in zip_longest(*source.values())]
+            if by_column
+            else [source]
+        )
+    dicts = list(islice(source, MAX_ROWS + 1))
     keys: dict[Any, None] = {}
     for number, row in enumerate(dicts, 1):
         if not isinstance(row, Mapping):

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import nextbatch
-from nextbatch.cli import batches, edits, overview, results, run, setup
+from nextbatch.cli import batches, edits, overview, results, run, setup, study
 
 COMMANDS = {
     "Start": [setup.draft, batches.suggest, setup.init],
@@ -20,7 +20,7 @@ COMMANDS = {
         setup.spec,
     ],
     "Look back": [overview.export, overview.log],
-    "Automate and study": [run.run],
+    "Automate and study": [run.run, study.study],
 }
 
 app = typer.Typer(

@@ -42,7 +42,7 @@ class Agent:
         self.settings, self.rng = settings, rng
         self.network, self.target = network, network.copy()
         self.diagnostics = Diagnostics()
-        self.largest_reward = 0.0
+        self._largest_reward, self._latest_states = 0.0, np.empty(0)
 
     @classmethod
     def remembered(
@@ -77,7 +77,7 @@ class Agent:
         settings, network = self.settings, self.network
         states, actions, rewards = batches["states"], batches["actions"], batches["rewards"]
         total_loss = 0.0
-        with np.errstate(over="ignore", invalid="ignore"):  # Divergence is reported below.
+        with np.errstate(over="ignore", invalid="ignore"):  # `check` reports divergence.
             for update in range(len(states)):
                 if network.updates % settings.target_every == 0:
                     self.target.follow(network)
@@ -93,9 +93,15 @@ class Agent:
                     rate=settings.learning_rate,
                     clip=settings.clip or np.inf,
                 )
-            self.largest_reward = max(self.largest_reward, float(np.abs(rewards).max()))
-            check_values(network.predict(states[-1, :8]), self.largest_reward)
+        self._largest_reward = max(self._largest_reward, float(np.abs(rewards).max()))
+        self._latest_states = states[-1]
         return total_loss / len(states)
+
+    def check(self) -> None:
+        """Raise if the Q-values have diverged. Call it when training ends: a passing spike does no harm."""
+        if len(self._latest_states):
+            with np.errstate(over="ignore", invalid="ignore"):
+                check_values(self.network.predict(self._latest_states), self._largest_reward)
 
     def _future(self, states: np.ndarray, allowed: np.ndarray | None) -> np.ndarray:
         """The target network's value of the best allowed action."""

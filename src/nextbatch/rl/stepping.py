@@ -34,6 +34,7 @@ def train(env: Env[Any, Any], settings: Settings, episodes: int, rng: np.random.
                 losses.append(agent.learn(replay.sample((1, settings.batch_size), rng)))
             state, total_reward, over = next_state, total_reward + float(reward), ended or cut_short
         agent.diagnostics.record(float(np.mean(losses)) if losses else np.nan, total_reward, epsilon)
+    agent.check()
     return agent
 
 

@@ -70,6 +70,7 @@ class PaperDqnLive(Strategy):
             drawn = process.transitions(levels, steps, rewards[rows] * (steps == process.steps - 1))
             loss = self.agent.learn({name: a.reshape(*shape, *a.shape[1:]) for name, a in drawn.items()})
             self.agent.diagnostics.record(loss, rewards[episode], options.epsilon_at(self.played))
+        self.agent.check()
         self.learned = count
 
 

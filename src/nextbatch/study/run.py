@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from nextbatch.problems import Problem, named_problem
+from nextbatch.rl.diagnostics import DivergenceError
 from nextbatch.space.history import History, Memory, design_values
 from nextbatch.space.spec import Spec
 from nextbatch.study import tutorial
@@ -71,11 +72,15 @@ def _campaign(run: Run) -> Outcome:
     problem, spec = run.simulated(), run.spec()
     values, results = np.empty((0, len(spec.variables))), np.empty((0, 1))
     memory: Memory = {}
-    rounds, solved, exhausted = 0, False, False
+    rounds, solved, exhausted, diverged = 0, False, False, False
     while not run.is_over(count := len(values), solved, exhausted):
         history = History(values, results, np.full_like(results, np.nan), np.full(count, "done"), values[:0])
         size = min(run.batch if count else run.initial or run.batch, run.length - count)
-        batch = next_batch(spec, history, size, np.random.default_rng([run.seed, rounds]), memory)
+        try:
+            batch = next_batch(spec, history, size, np.random.default_rng([run.seed, rounds]), memory)
+        except DivergenceError:  # A result, not an accident: the run keeps what it had found.
+            exhausted = diverged = True
+            break
         new = design_values(spec, batch.designs)
         values, results = np.vstack([values, new]), np.vstack([results, problem.evaluate(new)])
         memory, rounds = batch.memory, rounds + 1
@@ -85,6 +90,7 @@ def _campaign(run: Run) -> Outcome:
         "values": values,
         "results": results[:, 0],
         "curve": best.accumulate(results[:, 0]),
+        "diverged": np.array(diverged),
         "solved": np.array(solved),
         "exhausted": np.array(exhausted),
         **{name: array for name, array in memory.items() if name.endswith(_KEPT_MEMORY)},

@@ -48,7 +48,7 @@ def learn(
             with one_thread():
                 agent = stepping.train(env, settings, episodes, rng)
         except DivergenceError:  # Here that is a result, not an accident.
-            return {"curve": np.full(episodes, np.nan), "success": np.array(0.0)}
+            return {"curve": np.full(episodes, np.nan), "success": np.array(0.0), "diverged": np.array(True)}
         diagnostics = agent.diagnostics
         success = stepping.success_rate(lambda state: agent.act(state[None], 0.0)[0], env, TEST_EPISODES, rng)
     else:

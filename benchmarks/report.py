@@ -3,7 +3,6 @@
 import json
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from benchmarks import methods, runs, scores, summary
 from benchmarks.environments import ROOT
@@ -11,11 +10,13 @@ from benchmarks.problems import BATCHES, FUNCTIONS, HELD_OUT, PARETO, TABLES
 from benchmarks.problems.functions import PARETO_BUDGET
 from benchmarks.problems.grid import Grid
 from benchmarks.problems.pool import Pool
+from nextbatch.figures.style import GREY, colour, panels, png
 
 PAGE = ROOT / "docs" / "benchmarks.md"
 MARK = "<!-- Everything below is written by `python -m benchmarks report`. -->"
 TIMINGS = {"speed": "Speed", "scale": "Scale", "suggest": "From a table to a batch"}
-COLOURS = {summary.OURS: "black"} | {peer: f"C{index}" for index, peer in enumerate(methods.PEERS)}
+COLOURS = {summary.OURS: "black", "random": GREY, "botorch-ucb": "brown"}
+COLOURS |= {peer: colour(index) for index, peer in enumerate(sorted(methods.PEERS.keys() - COLOURS.keys()))}
 
 
 def write(folder, page=PAGE):
@@ -42,11 +43,10 @@ def write(folder, page=PAGE):
 
 
 def _plot(gathered, draw, path):
-    rows = -(-len(gathered) // 3)
-    figure = Figure(figsize=(11, 0.6 + 2.5 * rows), layout="constrained")
+    figure, all_axes = panels(len(gathered), columns=3)
     handles = {}
-    for index, (name, by_method) in enumerate(gathered.items(), 1):
-        axes = figure.add_subplot(rows, 3, index, title=name + "*" * (name in HELD_OUT), xlabel="Experiments")
+    for axes, (name, by_method) in zip(all_axes, gathered.items(), strict=True):
+        axes.set(title=name + "*" * (name in HELD_OUT), xlabel="Experiments")
         first_count, lines = draw(axes, by_method)
         for method, line in lines.items():
             counts = first_count + np.arange(line.shape[1])
@@ -54,9 +54,9 @@ def _plot(gathered, draw, path):
             axes.fill_between(
                 counts, line.min(axis=0), line.max(axis=0), color=COLOURS[method], alpha=0.1, lw=0
             )
-    figure.legend(handles.values(), handles, loc="outside upper center", ncols=len(handles), frameon=False)
+    figure.legend(handles.values(), handles, loc="outside upper center", ncols=4, frameon=False)
     path.parent.mkdir(exist_ok=True)
-    figure.savefig(path, dpi=90)
+    path.write_bytes(png(figure))
 
 
 def _function(axes, by_method):

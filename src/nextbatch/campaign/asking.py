@@ -19,6 +19,7 @@ from nextbatch.sheets import Source
 from nextbatch.space.history import Memory
 
 Progress = Callable[[int, int], None]
+MAX_BATCH = 10_000
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Question:
     def __post_init__(self) -> None:
         if not isinstance(self.n, Integral) or self.n < (0 if self.repeat else 1):
             raise InputError(f"n is the number of designs, a whole number from 1 up, not {self.n}.")
+        if self.n > MAX_BATCH:
+            raise InputError(f"A batch of {self.n:,} is past the limit of {MAX_BATCH:,} designs.")
         if len(self.repeat) > self.n > 0:
             raise InputError(f"A batch of {self.n} cannot hold {len(self.repeat)} repeats. Raise n.")
 

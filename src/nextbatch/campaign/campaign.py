@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from nextbatch.campaign import asking, editing, predicting, spec_change, telling
+from nextbatch.campaign.changed_rows import Changed
 from nextbatch.campaign.ledger import Ledger
 from nextbatch.campaign.log import log
-from nextbatch.campaign.matching import Changed
 from nextbatch.campaign.receipt import Receipt
 from nextbatch.campaign.state import State
 from nextbatch.campaign.status import Status, refresh_review, status_of

@@ -77,7 +77,8 @@ def differences(old: Experiment, new: Experiment) -> list[dict[str, Any]]:
     def shown(version: Experiment) -> dict[str, Any]:
         noise = {f"{name} ±": deviation for name, deviation in version.noise.items()}
         about = {name: getattr(version, name) for name in ("status", "label", "note", "crash")}
-        return {**cells_of(version), **noise, **about}
+        cells = cells_of(version)
+        return {**cells, **noise, **{name: text for name, text in about.items() if name not in cells}}
 
     before, after = shown(old), shown(new)
     return [

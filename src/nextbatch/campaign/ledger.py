@@ -210,7 +210,7 @@ class Writer:
         old = self.state.memory
         self._database.executemany("DELETE FROM memory WHERE name = ?", [[k] for k in old if k not in memory])
         for name, array in memory.items():
-            if name not in old or not np.array_equal(old[name], array):
+            if name not in old or old[name].dtype != array.dtype or not np.array_equal(old[name], array):
                 content = io.BytesIO()
                 np.save(content, array, allow_pickle=False)
                 self._database.execute("REPLACE INTO memory VALUES (?, ?)", [name, content.getbuffer()])

@@ -105,7 +105,7 @@ class Loop:
                 return None
             except (InputError, Crash) as error:
                 crash = error
-        if not self.stopping:
+        if not self.stopping and not isinstance(crash, KeyboardInterrupt):
             reason = (
                 str(crash) if isinstance(crash, Crash | InputError) else f"{type(crash).__name__}: {crash}"
             )

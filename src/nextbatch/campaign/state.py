@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from nextbatch.campaign.experiment import UNDONE, Event, Experiment
+from nextbatch.campaign.experiment import UNDONE, Event, Experiment, cells_of
 from nextbatch.errors import InputError
 from nextbatch.sheets.records import Record
 from nextbatch.space.history import History, Memory, design_values
@@ -32,6 +32,9 @@ class State:
     def is_ours(self, text: str) -> bool:
         return text.strip().upper().startswith(f"{self.prefix}-")
 
+    def knows(self, name: str) -> bool:
+        return self.is_ours(name) or len(self.labelled.get(name, ())) == 1
+
     def find(self, text: str) -> Experiment | None:
         """The experiment with this id, whatever its case and leading zeros."""
         match = re.fullmatch(rf"{self.prefix}-(\d{{1,9}})", text.strip().upper())
@@ -52,7 +55,8 @@ class State:
 
     def identified(self, record: Record) -> Experiment | None:
         """The experiment that a row names by our id or, if it gives no recipe, by the user's label."""
-        if not record.id or (record.design and not self.is_ours(record.id)):
+        has_recipe = not cells_of(record).keys().isdisjoint(self.spec.variables)
+        if not record.id or (has_recipe and not self.is_ours(record.id)):
             return None
         try:
             return self.named(record.id)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nextbatch.campaign.experiment import Experiment
+from nextbatch.campaign.experiment import Experiment, cells_of
 from nextbatch.sheets import table_bytes, write_table
 from nextbatch.space.spec import Spec
 
@@ -72,33 +72,33 @@ def prediction_columns(spec: Spec) -> list[str]:
 
 def batch_table(spec: Spec, experiments: Iterable[Experiment], notes: Sequence[str] = ()) -> Table:
     """Designs with what was predicted and said of them when they were proposed."""
-    rows = [{"id": row.id or None, **row.design, **(row.proposal or {})} for row in experiments]
-    extra = _in_use(rows, ["p_success", "proposed_by", "candidate_row", "why", "nearest", "reason"])
-    extra += [] if "proposed_by" in extra else ["proposed_by"]
-    return Table.of(spec, ["id", *spec.variables, *prediction_columns(spec), *extra], rows, notes)
+    rows = [{"id": row.id or None, **(row.proposal or {}), **row.design} for row in experiments]
+    failure, details = _extra(spec, rows, ["p_success"]), _extra(spec, rows, ["candidate_row", "reason"])
+    columns = ["id", *spec.variables, *prediction_columns(spec), *failure, "proposed_by", *details]
+    return Table.of(spec, columns, rows, notes)
 
 
 def experiments_table(spec: Spec, experiments: Iterable[Experiment], *, as_told: bool) -> Table:
     """As told, a cell reads back as it was given, such as `345 ± 14` or `>50`. Otherwise it is a number."""
     rows = []
     for experiment in experiments:
-        row: dict[str, Any] = {"id": experiment.id, "status": experiment.status}
-        row |= {name: cell.text for name, cell in experiment.unread.items()} if as_told else {}
-        row |= {**experiment.design, **experiment.results}
-        if as_told:
-            row |= {name: f"{row[name]!r} ± {noise!r}" for name, noise in experiment.noise.items()}
-        else:
-            row |= {f"{name}_noise": noise for name, noise in experiment.noise.items()}
-            row |= {f"{name}_text": cell.text for name, cell in experiment.unread.items()}
+        cells = cells_of(experiment) if as_told else {**experiment.design, **experiment.results}
+        about = {name: getattr(experiment, name) for name in ("id", "status", "label", "note", "crash")}
+        about["proposed_by"] = (experiment.proposal or {}).get("proposed_by")
         planned = (experiment.planned or {}).items()
-        row |= {f"{name}_planned": value for name, value in planned if value != row.get(name)}
-        row |= {"label": experiment.label, "note": experiment.note, "crash": experiment.crash}
-        rows.append(row | {"proposed_by": (experiment.proposal or {}).get("proposed_by")})
+        about |= {f"{name}_planned": value for name, value in planned if value != cells.get(name)}
+        if as_told:
+            cells |= {name: f"{cells[name]!r} ± {noise!r}" for name, noise in experiment.noise.items()}
+        else:
+            about |= {f"{name}_noise": noise for name, noise in experiment.noise.items()}
+            about |= {f"{name}_text": cell.text for name, cell in experiment.unread.items()}
+        rows.append(about | {name: cells.get(name) for name in spec.units})
     details = [f"{name}_{kind}" for kind in ("noise", "text", "planned") for name in spec.units]
-    extra = _in_use(rows, ["label", "note", "crash", "proposed_by", *details])
+    extra = _extra(spec, rows, ["label", "note", "crash", "proposed_by", *details])
     return Table.of(spec, ["id", "status", *spec.units, *extra], rows)
 
 
-def _in_use(rows: Sequence[dict[str, Any]], columns: Iterable[str]) -> list[str]:
+def _extra(spec: Spec, rows: Sequence[dict[str, Any]], columns: Iterable[str]) -> list[str]:
+    """Those of these columns that some row fills, and whose name the spec has not taken."""
     used = {name for row in rows for name, cell in row.items() if cell is not None}
-    return [name for name in columns if name in used]
+    return [name for name in columns if name in used and name not in spec.units]

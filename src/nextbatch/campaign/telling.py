@@ -8,9 +8,10 @@ from os import PathLike
 from pathlib import Path, PurePath
 from typing import Any
 
+from nextbatch.campaign.changed_rows import Changed, ChangedRows
 from nextbatch.campaign.experiment import Experiment, cells_of, differences, same_value
 from nextbatch.campaign.ledger import Ledger, Request, Writer
-from nextbatch.campaign.matching import Changed, Matching
+from nextbatch.campaign.matching import Matching
 from nextbatch.campaign.merging import merged, outdated_cells
 from nextbatch.campaign.receipt import Receipt
 from nextbatch.campaign.state import State, some
@@ -58,7 +59,7 @@ def read(state: State, table: Source, **options: Any) -> Reading:
             return dict(experiment.design)
         return {} if state.is_ours(id) else None  # An unknown id of ours is named as such further on.
 
-    return read_records(table, state.spec, recipe_of=recipe_of, **options)
+    return read_records(table, state.spec, recipe_of=recipe_of, labels=state.labelled, **options)
 
 
 def rereadable(table: Any) -> Any:
@@ -88,16 +89,14 @@ class Intake:
         identified: dict[str, Record] = {}
         history = []
         for record in reading.records:
-            if not (experiment := state.identified(record)):
+            if not (cells_of(record) or record.failed or state.knows(record.id or "")):
+                self.receipt.skipped.append({"id": None, "row": record.row, "why": "no recipe or result"})
+            elif experiment := state.identified(record):
+                _check_agreement(identified.setdefault(experiment.id, record), record)
+                outdated = {} if changed == "correct" else outdated_cells(experiment, record, self.source)
+                self._update(experiment, record, outdated)
+            else:
                 history.append(record)
-                continue
-            if experiment.id in identified:
-                _check_agreement(identified[experiment.id], record)
-            identified[experiment.id] = record
-            trusted = changed == "correct"
-            self._update(
-                experiment, record, {} if trusted else outdated_cells(experiment, record, self.source)
-            )
         if history:
             others = (other for id, other in state.experiments.items() if id not in identified)
             self._take_history(history, Matching(state.spec, others, history), changed)
@@ -113,15 +112,21 @@ class Intake:
         return self.receipt
 
     def _take_history(self, records: Sequence[Record], matching: Matching, changed: Changed) -> None:
-        matching.resolve_changed(self.source, changed)
+        changed_rows = ChangedRows(matching, self.source, changed)
         for position, record in enumerate(records):
             if not (experiment := matching.pairs.get(position)):
                 self._add(record)
                 continue
             # Without an id, a row takes back its own sheet's correction only if the user says so.
             outdated = outdated_cells(experiment, record, self.source if changed == "correct" else None)
-            self._update(experiment, record, {} if position in matching.corrections else outdated, record.id)
-        if self.receipt.added and (missing := matching.missing_from(self.source)):
+            self._update(
+                experiment, record, {} if position in changed_rows.corrections else outdated, record.id
+            )
+        if rows := sorted(records[position].row for position in changed_rows.replicates):
+            self.receipt.notes.append(
+                f"{self.source}, row {some(rows)}: added as new samples of stored recipes."
+            )
+        if self.receipt.added and (missing := changed_rows.missing()):
             self.receipt.notes.append(
                 f"The sheet no longer has {some(missing)}, which it gave before. They are kept; "
                 "`exclude` any that was a mistake."

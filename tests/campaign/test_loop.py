@@ -1,0 +1,120 @@
+import shlex
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from specs import box
+
+import nextbatch as nb
+from nextbatch.campaign.command import Command, run_command
+
+SPEC = {"seed": 1, "strategy": "random", "settings": box(2), "targets": {"y": {"goal": "max"}}}
+
+
+def slope(design):
+    return design["x0"] - design["x1"]
+
+
+def test_an_interrupted_loop_resumes_as_if_unbroken(tmp_path):
+    spec, calls = SPEC | {"strategy": "bo"}, []
+
+    def interrupted(design):
+        calls.append(design)
+        if len(calls) == 5:
+            raise KeyboardInterrupt
+        return slope(design)
+
+    with pytest.raises(KeyboardInterrupt):
+        nb.optimize(interrupted, spec, 10, batch=3, path=tmp_path / "c.nb")
+    resumed = nb.optimize(interrupted, spec, 10, batch=3, path=tmp_path / "c.nb").experiments()
+    assert len(calls) == 11
+    assert resumed.drop(columns="id").equals(
+        nb.optimize(slope, spec, 10, batch=3).experiments().drop(columns="id")
+    )
+    with pytest.raises(nb.InputError, match="differs in its strategy"):
+        nb.optimize(slope, SPEC, path=tmp_path / "c.nb")
+
+
+def test_each_kind_of_outcome_is_recorded_as_what_it_is():
+    outcomes = iter(
+        [np.float32(1), {"y": "2 ± 1", "log": "x"}, "failed", float("nan"), None, {"z": 1}, [1, 2]]
+    )
+    table = nb.optimize(lambda _: next(outcomes), SPEC, 8).experiments()
+    assert table["status"].tolist() == ["done", "done", "failed", *["cancelled"] * 5]
+    assert table["y"].dropna().tolist() == [1, 2]
+    assert table["crash"][3:].notna().all() and "StopIteration" in table["crash"][7]
+
+
+def test_a_function_that_only_crashes_stops_the_loop(tmp_path):
+    with pytest.raises(nb.Crash, match="last 10") as caught:
+        nb.optimize(lambda _: 1 / 0, SPEC, 100, path=tmp_path / "c.nb")
+    assert isinstance(caught.value.__cause__, ZeroDivisionError)
+    assert nb.optimize(slope, SPEC, 5, path=tmp_path / "c.nb").status(refresh=False)["counts"]["done"] == 5
+
+
+def test_the_loop_ends_with_the_space():
+    assert len(nb.optimize(slope, SPEC | {"settings": box(2, levels=2)}, 100, batch=3).experiments()) == 4
+
+
+def test_workers_never_wait_for_each_other():
+    first, others_done = threading.Lock(), threading.Event()
+
+    def uneven(design):
+        return others_done.wait(30) * 1.0 if first.acquire(blocking=False) else 0.0
+
+    def progress(done, _):
+        if done == 7:
+            others_done.set()
+
+    with ThreadPoolExecutor(2) as pool:
+        campaign = nb.optimize(uneven, SPEC, 8, batch=2, executor=pool, progress=progress)
+    assert sorted(campaign.experiments()["y"]) == [0] * 7 + [1]
+
+
+@pytest.mark.parametrize(
+    ("script", "outcome"),
+    [
+        ("echo step 1; echo 2.5", 2.5),
+        ("echo failed", "failed"),
+        ("echo log; printf '{\\n \"y\": 1\\n}\\n'", {"y": 1}),
+        ("cat", {"route": "$(touch x); `id`"}),
+    ],
+)
+def test_a_command_gets_values_as_data_and_prints_its_result_last(script, outcome, tmp_path):
+    assert Command(["sh", "-c", script], folder=tmp_path)("id", {"route": "$(touch x); `id`"}) == outcome
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("echo 5; echo oops >&2; exit 3", "status 3. oops"),
+        ("sleep 60; echo 5", "time limit"),
+        ("true", "no result"),
+    ],
+)
+def test_a_crash_of_the_command_is_no_result(script, cause, tmp_path):
+    campaign = nb.Campaign.create(SPEC, tmp_path / "c.nb")
+    with pytest.raises(nb.Crash, match=cause):
+        run_command(campaign, shlex.join(["sh", "-c", script]), 1, timeout=0.2 if "sleep" in script else None)
+    (row,) = campaign.table().rows
+    assert (row["status"], row["y"]) == ("cancelled", None) and cause in row["crash"]
+
+
+def test_a_second_run_on_one_file_is_refused(tmp_path):
+    campaign = nb.Campaign.create(SPEC, tmp_path / "c.nb")
+    with campaign.ledger.side_lock("run"), pytest.raises(nb.InputError, match="another `run`"):
+        run_command(campaign, "echo 1", 1)
+
+
+def test_dask_runs_commands_and_functions(tmp_path):
+    from distributed import Client, LocalCluster
+
+    local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=1, threads_per_worker=2, processes=False, **local) as cluster:
+        campaign = nb.Campaign.create(SPEC, tmp_path / "c.nb")
+        run_command(campaign, "echo 4", 5, scheduler=cluster.scheduler_address)
+        with Client(cluster) as client:
+            nb.optimize(lambda _: 6, SPEC, 8, batch=2, path=campaign.path, executor=client)
+    assert campaign.experiments()["y"].tolist() == [4] * 5 + [6] * 3

@@ -60,7 +60,23 @@ def test_a_draft_never_guesses_what_is_wanted(simulated):
         parse_spec(draft(simulated).text)
 
 
+def test_a_table_that_has_used_up_its_grid_gets_a_finer_one():
+    factorial = [{"T": t, "hours": h, "y": t + h + i} for t in (700, 900) for h in (1, 4) for i in range(5)]
+    settings = draft(factorial).data["spec"]["settings"]
+    assert settings == {"T": {"range": [700, 900], "step": 25}, "hours": {"range": [1, 4], "step": 1}}
+    blends = [{"a": a, "b": 100 - a, "y": a % 7} for a in range(0, 101, 10)]
+    assert draft(blends).data["spec"]["mixtures"]["mixture"]["step"] == 5
+
+
 SMALL = {
+    "Anneal,,Age,,Result\nT (K),t (h),T (K),t (h),HV\n900,1,500,2,200\n950,2,550,8,250\n": [
+        "Anneal_T",
+        "Anneal_t",
+        "Age_T",
+        "Age_t",
+    ],
+    "Al,Co,Ni,HV\n0.3,1,1,200\n0.5,1,1,250\n": ["Al", "Co", "Ni"],
+    "Formula,HV\nAlxCoNi,1\n" + "CoNi,200\nAlCoNi,400\n" * 3: ["Al", "Co", "Ni"],
     "Lab book\n\nT;t;y\n°C;min;\n100;1,5;3\n120;2,5;4\n140;2;5\n": ["T", "t"],
     "1,2,3\n2,5,4\n3,1,9\n": ["column_1", "column_2"],
     "Alloy,HV\nCoCrNi,200\nAl0.3CoCrNi,250\n": ["Al", "Co", "Cr", "Ni"],

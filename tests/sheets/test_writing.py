@@ -69,7 +69,7 @@ def test_a_sheet_that_libreoffice_has_saved_reads_the_same(spec, tmp_path):
     book.active["H2"], book.active["H2"].number_format = 0.125, "0.0%"
     book.active["F2"].data_type = "s"
     book.save(tmp_path / "batch.xlsx")
-    for suffix in ("ods", "xlsx"):
+    for suffix in ("ods", "xls", "xlsx"):
         profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
         command = [
             "soffice",

@@ -1,11 +1,15 @@
 import json
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 from specs import ALLOY
 
 from nextbatch import InputError
+from nextbatch.space.space import Space
 from nextbatch.space.spec_file import load_spec, parse_spec, spec_dict, spec_text
+from nextbatch.strategies.registry import check_strategy
 
 TEXT = """seed = 1
 [mixtures.alloy]
@@ -99,3 +103,11 @@ def test_a_spec_survives_json_and_toml_in_its_order():
     spec = load_spec(ALLOY | {"seed": np.int64(3)})
     for again in (load_spec(json.loads(json.dumps(spec_dict(spec)))), parse_spec(spec_text(spec))):
         assert (again, again.variables) == (spec, spec.variables)
+
+
+def test_the_documented_spec_can_be_satisfied():
+    page = (Path(__file__).parents[2] / "docs/spec.md").read_text(encoding="utf-8")
+    spec = parse_spec("".join(re.findall(r"```toml\n(.*?)```", page, re.DOTALL)))
+    check_strategy(spec)
+    space = Space(spec)
+    assert spec.stock and space.valid(space.sample(5, np.random.default_rng(0))).all()

@@ -44,6 +44,13 @@ def parse_formula(text: str) -> Composition:
     return Composition(percent, unit, bool(designation))
 
 
+def is_formula(text: str) -> bool:
+    try:
+        return bool(parse_formula(text))
+    except ValueError:
+        return False
+
+
 def _number(amount: str | None) -> float:
     return float(amount.replace(",", ".")) if amount else 1.0
 

@@ -17,6 +17,10 @@ _OWN = {
 _FORMULA_HEADERS = ("formula", "chemical formula", "composition", "nominal composition", "alloy")
 
 
+def _joined(text: str) -> str:
+    return "_".join(text.split())
+
+
 def _stem(column: Column) -> Iterable[str]:
     """`Time` for `Time_min`."""
     unit = column.likely_unit
@@ -29,6 +33,7 @@ _LADDER: list[tuple[Callable[[Column], Iterable[str]], Callable[[str], str]]] = 
     (lambda column: column.names[1:], str.strip),
     (lambda column: map(folded, column.names[:1]), folded),
     (lambda column: map(folded, column.names[1:]), folded),
+    (lambda column: map(_joined, column.others), _joined),
     (lambda column: map(folded, column.others), folded),
     (_stem, folded),
 ]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from nextbatch.chemistry import elements
-from nextbatch.chemistry.formula import parse_formula
+from nextbatch.chemistry.formula import is_formula, parse_formula
 from nextbatch.chemistry.units import SHARES, spelled, tidy
 from nextbatch.errors import InputError
 from nextbatch.sheets.cells import as_text, parse
@@ -39,18 +39,21 @@ def fill_from_formulas(
     name: str, mixture: Mixture, table: Table, column: Column, records: Sequence[Record]
 ) -> dict[int, str]:
     """Add each row's amounts to its record. Returns the rows to leave out, each with the reason."""
-    foreign = {}
+    left_out = {}
     by_text: dict[str, dict[str, float]] = {}
     for index, cell in enumerate(table.cells(column)):
         text = "-" if cell is None else as_text(cell)
+        if mixture.off_total == "skip" and cell is not None and not is_formula(text):
+            left_out[index] = f"column {column.shown} holds no formula"
+            continue
         if text not in by_text:
             by_text[text] = formula_amounts(text, mixture.unit, column, table.place(index, column))
         amounts = by_text[text]
         if not amounts.keys() <= mixture.parts.keys():
-            foreign[index] = foreign_reason(name)
+            left_out[index] = foreign_reason(name)
         elif amounts:
             records[index].design.update({part: amounts.get(part, 0.0) for part in mixture.parts})
-    return foreign
+    return left_out
 
 
 def formula_amounts(text: str, unit: str, column: Column, place: str) -> dict[str, float]:

@@ -49,7 +49,10 @@ def read_sheets(
                     for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
                 ]
                 sheets.append((title, rows, [] if ods else sheet.merged_cell_ranges))
-        _xlsx_as_shown(content, parts, sheets)
+        if parts:
+            _xlsx_as_shown(content, parts, sheets)
+        else:
+            _xls_as_shown(content, sheets)
     except InputError:
         raise
     except calamine.PasswordError:
@@ -112,7 +115,25 @@ def _xlsx_as_shown(content: bytes, parts: dict[str, bytes], sheets: list[Sheet])
                     cell = row[column]
                     if cell is None and uncalculated and styled.data_type == "f":
                         row[column] = NOT_CALCULATED
-                    elif isinstance(cell, float) and "%" in re.sub(
-                        r'"[^"]*"|\\.', "", styled.number_format or ""
-                    ):
+                    elif isinstance(cell, float) and _shows_percent(styled.number_format or ""):
                         row[column] = _percent(cell)
+
+
+def _xls_as_shown(content: bytes, sheets: list[Sheet]) -> None:
+    import xlrd
+
+    book = xlrd.open_workbook(
+        file_contents=content, formatting_info=True, on_demand=True, logfile=io.StringIO()
+    )
+    formats = [book.format_map[style.format_key].format_str or "" for style in book.xf_list]
+    in_percent = {index for index, shown in enumerate(formats) if _shows_percent(shown)}
+    for title, rows, _ in sheets if in_percent else ():
+        styled = book.sheet_by_name(title)
+        for number, row in enumerate(rows):
+            for column, cell in enumerate(row):
+                if isinstance(cell, float) and styled.cell_xf_index(number, column) in in_percent:
+                    row[column] = _percent(cell)
+
+
+def _shows_percent(number_format: str) -> bool:
+    return "%" in re.sub(r'"[^"]*"|\\.', "", number_format)  # In quotation marks it is only a letter.

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from nextbatch.chemistry.elements import is_element
-from nextbatch.chemistry.formula import parse_formula
+from nextbatch.chemistry.formula import is_formula, parse_formula
 from nextbatch.chemistry.units import SHARES, spelled, tidy
 from nextbatch.sheets.cells import as_text, is_balance
 from nextbatch.sheets.drafting.survey import Profile
@@ -74,10 +74,16 @@ def _of_elements(profiles: Sequence[Profile]) -> Found | None:
     runs = groupby(profiles, key=lambda profile: is_element(profile.name) and _could_be_part(profile))
     run = max((list(run) for named, run in runs if named), key=len, default=[])
     units = [unit for profile in run if (unit := _share_unit(profile))]
-    if len(run) < 2 or (len(run) == 2 and not units):
+    if len(run) < 2 or (len(run) == 2 and not units) or not _amounts(run).any():
         return None
     amounts, names = _amounts(run), [profile.name for profile in run]
     total = 1.0 if _totals(amounts, 1).mean() > 0.9 or any("fraction" in unit for unit in units) else 100.0
+    if total == 100 and not units and (amounts[amounts > 0] == 1).mean() > 0.4:
+        shares = 100 * amounts / np.maximum(amounts.sum(axis=1, keepdims=True), 1e-9)
+        entry = {"unit": "at%", "off_total": "rescale"} | _bounds(names, shares[shares.any(axis=1)], 100)
+        return Found(
+            entry, run, shares, "Columns of elements, taken to be molar ratios, as in Al0.3CoCrFeNi."
+        )
     marked = np.array([[is_balance(cell) for cell in profile.cells] for profile in run]).T
     amounts = np.where(marked, total - amounts.sum(axis=1, keepdims=True), amounts)
     short = ~_totals(amounts, total) & amounts.any(axis=1) & (amounts.sum(axis=1) < total)
@@ -125,30 +131,28 @@ def _by_total(run: list[Profile]) -> list[Found]:
 
 def _of_formulas(profiles: Sequence[Profile]) -> Found | None:
     for profile in profiles:
-        texts = [as_text(cell) for cell in profile.cells if cell is not None]
+        texts = [as_text(cell) for cell in profile.cells if cell is not None and profile.numbers is None]
+        formulas = list(filter(is_formula, texts))
         # BCC and P1 are formulas only to a parser.
-        if (
-            profile.numbers is not None
-            or sum(bool(re.search("[a-z]", text)) for text in texts) <= len(texts) / 2
-        ):
+        spelled_out = sum(bool(re.search("[a-z]", text)) for text in formulas)
+        if len(set(formulas)) < 2 or len(formulas) < 0.8 * len(texts) or spelled_out <= len(texts) / 2:
             continue
-        try:
-            designated = any(parse_formula(text).designation for text in list(texts))
-        except ValueError:
+        designated = any(parse_formula(text).designation for text in formulas)
+        unit = SHARES[_share_unit(profile) or "%"][0] or ("wt%" if designated else "at%")
+        by_text = {
+            text: formula_amounts(text, unit, profile.column, profile.header) for text in set(formulas)
+        }
+        if max(map(len, by_text.values())) < 2:
             continue
-        unit = _share_unit(profile) or "%"
-        unit = SHARES[unit][0] or ("wt%" if designated else "at%")
-        rows = [
-            formula_amounts(as_text(cell or "-"), unit, profile.column, profile.header)
-            for cell in profile.cells
-        ]
-        names = sorted({symbol for row in rows for symbol in row})
-        if max(map(len, rows)) > 1 and len(profile.labels) > 1:
-            amounts = np.array([[row.get(name, 0.0) for name in names] for row in rows])
-            entry = {"unit": unit, "formula": profile.header} | _bounds(
-                names, amounts[amounts.any(axis=1)], 100
-            )
-            return Found(entry, [profile], amounts, f"The elements of the formulas in '{profile.header}'.")
+        names = sorted({symbol for row in by_text.values() for symbol in row})
+        rows = (by_text.get(str(cell), {}) for cell in profile.cells)
+        amounts = np.array([[row.get(name, 0.0) for name in names] for row in rows])
+        entry: dict[str, Any] = {"unit": unit, "formula": profile.header}
+        comment = f"The elements of the formulas in '{profile.header}'."
+        if len(formulas) < len(texts):
+            entry["off_total"] = "skip"
+            comment += f" Rows that hold no formula ({len(texts) - len(formulas)}) are skipped."
+        return Found(entry | _bounds(names, amounts[amounts.any(axis=1)], 100), [profile], amounts, comment)
     return None
 
 
@@ -183,6 +187,12 @@ def _found(
     )
 
 
+def _designs(parts: int, most_present: int, steps: int) -> int:
+    return sum(
+        math.comb(parts, count) * math.comb(steps - 1, count - 1) for count in range(1, most_present + 1)
+    )
+
+
 def _bounds(names: list[str], amounts: np.ndarray, total: float) -> dict[str, Any]:
     """The step that the table itself follows, or a fine one, and the least round bounds that hold it."""
     percent = np.clip(amounts * 100 / total, 0, 100)
@@ -196,11 +206,16 @@ def _bounds(names: list[str], amounts: np.ndarray, total: float) -> dict[str, An
         ),
         fine,
     )
+    most = int(np.count_nonzero(percent, axis=1).max())
+    if (
+        len(np.unique(percent, axis=0))
+        > _designs(int(np.count_nonzero(highest)), most, round(100 / step)) / 2
+    ):
+        step /= 2  # The table has used up its own grid.
     parts = {}
     for name, low, high in zip(names, percent.min(axis=0), highest, strict=True):
         coarse = max(step, 10.0 ** min(0, math.floor(math.log10(high or 1)) - 1))
         ends = math.floor(low / coarse + 1e-9) * coarse, min(100, math.ceil(high / coarse - 1e-9) * coarse)
         parts[name] = [tidy(end * total / 100) for end in ends]
-    most = int(np.count_nonzero(percent, axis=1).max())
     limit = {"max_present": most} if most < np.count_nonzero(highest) else {}
     return {"step": tidy(step * total / 100), **limit, "parts": parts}

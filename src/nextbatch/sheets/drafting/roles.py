@@ -66,7 +66,7 @@ def roles_of(profiles: Sequence[Profile], composition: np.ndarray | None) -> dic
         elif (
             profile not in useful
             or not profile.filled
-            or (profile.numbers is None and not _is_category(profile))
+            or (profile.numbers is None and len(profile.labels) > _MOST_CHOICES)
         ):
             roles[profile] = "ignored"
         elif _TEST.search(profile.name) and profile.filled > 0.3 and not _has_words(profile):
@@ -99,10 +99,6 @@ def _is_bookkeeping(profile: Profile) -> bool:
     )
 
 
-def _is_category(profile: Profile) -> bool:
-    return len(profile.labels) <= min(_MOST_CHOICES, 0.75 * profile.filled * len(profile.cells))
-
-
 def _has_words(profile: Profile) -> bool:
     return profile.numbers is not None and any(
         is_words(cell) and str(cell).upper() != "RT" for cell in profile.cells
@@ -119,9 +115,11 @@ def _looks_measured(profile: Profile, composition: np.ndarray | None) -> bool:
 
 
 def _describes(profile: Profile, composition: np.ndarray | None) -> bool:
-    """Whether a label names the material or what was seen in it, and so cannot be chosen."""
-    if composition is None or _OBSERVED.search(profile.name):
-        return bool(_OBSERVED.search(profile.name))
+    """Whether a label names the sample, or what was seen in it, and so cannot be chosen."""
+    if _OBSERVED.search(profile.name) or len(profile.labels) > 0.75 * profile.filled * len(profile.cells):
+        return True
+    if composition is None:
+        return False
     recipes = [row.tobytes() for row in composition]
     repeats = len(recipes) - len(set(recipes))
     return repeats >= 10 and len(set(zip(recipes, profile.cells, strict=True))) <= 1.1 * len(set(recipes))
@@ -146,7 +144,16 @@ def context_entry(profile: Profile) -> tuple[dict[str, Any], str]:
     return {"fixed": usual}, comment if varies else ""
 
 
-def setting_entry(profile: Profile, earlier: dict[Profile, dict[str, Any]]) -> dict[str, Any]:
+def is_factorial(settings: Sequence[Profile]) -> bool:
+    """Whether the table has tried most combinations of its own values, which then leave little to propose."""
+    tried = set(zip(*(profile.cells for profile in settings), strict=True))
+    return 2 * len(tried) > math.prod(len(set(profile.cells)) for profile in settings)
+
+
+def setting_entry(
+    profile: Profile, earlier: dict[Profile, dict[str, Any]], between: bool = False
+) -> dict[str, Any]:
+    """With `between`, even a few repeated values give a range."""
     if profile.numbers is None:
         return (
             {"choices": sorted(profile.labels)} if len(profile.labels) > 1 else {"fixed": profile.labels[0]}
@@ -157,7 +164,7 @@ def setting_entry(profile: Profile, earlier: dict[Profile, dict[str, Any]]) -> d
     distinct = np.unique(values)
     if len(distinct) == 1 and not skipping:
         return {"fixed": float(distinct[0])}
-    if (len(distinct) <= 6 and len(values) >= 5 * len(distinct)) or len(distinct) == 1:
+    if len(distinct) == 1 or (len(distinct) <= min(6, len(values) / 5) and not between):
         return {"values": [float(f"{value:.6g}") for value in distinct]} | skipping
     return _range(distinct) | skipping
 
@@ -182,12 +189,14 @@ def _range(distinct: np.ndarray) -> dict[str, Any]:
     steps = [
         tidy(digit * 10.0**exponent) for exponent in range(power, power - 3, -1) for digit in (5, 2.5, 2, 1)
     ]
+    whole = bool((distinct == np.rint(distinct)).all())
     usable = [step for step in steps if 8 <= (high - low) / step <= 200]
     for step in usable:
-        if np.allclose((distinct - low) / step, np.rint((distinct - low) / step)):
+        on_step = np.allclose((distinct - low) / step, np.rint((distinct - low) / step))
+        if on_step and (step % 1 == 0 or not whole):
             return {"range": [tidy(low), tidy(high)], "step": step}
     step = next(step for step in usable if (high - low) / step >= 40)
-    step = max(1, round(step)) if (distinct == np.rint(distinct)).all() else step
+    step = max(1, round(step)) if whole else step
     start = math.floor(low / step) * step
     return {
         "range": [tidy(step if start == 0 < low else start), tidy(math.ceil(high / step) * step)],

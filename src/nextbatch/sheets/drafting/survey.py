@@ -29,13 +29,10 @@ class Profile:
     """What one column holds."""
 
     name: str
+    header: str  # With its group, where that is needed to tell it from another.
     column: Column
     cells: list[Cell]
     numbers: np.ndarray | None  # NaN where a cell is no number; None for a column of text.
-
-    @property
-    def header(self) -> str:
-        return self.column.header
 
     @property
     def unit(self) -> str | None:
@@ -92,10 +89,19 @@ def survey(source: Source, sheet: str | None, where: Mapping[str, Any]) -> Surve
         )
     numbers, profiles = Numbers(table, numeric), []
     taken = {*RESERVED_NAMES, "mixture"}
+    headers = Counter(column.header for column in table.columns)
     for column in table.columns:
-        if column.header:
+        # Equal headers are told apart by the group above them, or not at all.
+        twin = headers[column.header] > 1
+        if twin and column.header and not column.others:
+            table.notes.append(
+                f"{table.name}, column {column.index + 1}: not used, as {column.shown} is there twice."
+            )
+        elif column.header:
+            header = column.others[0] if twin else column.header
+            text = column.others[len(column.names) - 1] if twin else column.names[-1]
             values = _values(numbers, column) if column in numeric else None
-            profiles.append(Profile(_name(column, taken), column, table.cells(column), values))
+            profiles.append(Profile(_name(text, column, taken), header, column, table.cells(column), values))
     return Survey(table, profiles, headerless)
 
 
@@ -122,9 +128,9 @@ def _values(numbers: Numbers, column: Column) -> np.ndarray:
     return np.array([cell if isinstance(cell, float) else np.nan for cell in cells])
 
 
-def _name(column: Column, taken: set[str]) -> str:
+def _name(text: str, column: Column, taken: set[str]) -> str:
     """A name that a rule can use, and no other column has."""
-    text = re.sub(r"^[A-Z]+:\s+", "", plain(column.names[-1]))  # As in "PROPERTY: HV".
+    text = re.sub(r"^[A-Z]+:\s+", "", plain(text))  # As in "PROPERTY: HV".
     stem = re.sub(r"\W+", "_", text).strip("_")[:40] or f"column_{column.index + 1}"
     stem = re.sub(r"_(pred|sd)$", r"\1", stem, flags=re.IGNORECASE)
     name, count = stem, 1

@@ -10,7 +10,7 @@ from typing import Any
 
 from nextbatch.sheets.cells import as_text
 from nextbatch.sheets.drafting.mixtures import find_mixtures
-from nextbatch.sheets.drafting.roles import context_entry, roles_of, setting_entry
+from nextbatch.sheets.drafting.roles import context_entry, is_factorial, roles_of, setting_entry
 from nextbatch.sheets.drafting.survey import Profile, Survey, survey
 from nextbatch.sheets.matching import find_column
 from nextbatch.sheets.records import Source
@@ -54,7 +54,9 @@ def _data(found: Survey) -> dict[str, Any]:
     parts = {part for mixture in mixtures for part in mixture.entry["parts"]}
     others = [each for each in found.profiles if not any(each in mixture.profiles for mixture in mixtures)]
     settings: dict[Profile, dict[str, Any]] = {}
-    for profile, role in roles_of(others, mixtures[0].amounts if mixtures else None).items():
+    roles = roles_of(others, mixtures[0].amounts if mixtures else None)
+    between = not mixtures and is_factorial([profile for profile in others if roles[profile] == "setting"])
+    for profile, role in roles.items():
         name = f"{profile.name}_2" if profile.name in parts else profile.name
         naming: dict[str, Any] = {"unit": profile.unit} if profile.unit else {}
         if find_column(found.table.columns, name) != profile.column or (
@@ -75,7 +77,7 @@ def _data(found: Survey) -> dict[str, Any]:
         elif role == "optional":
             data["optional"][name] = setting_entry(profile, {}) | naming
         else:
-            settings[profile] = spec["settings"][name] = setting_entry(profile, settings) | naming
+            settings[profile] = spec["settings"][name] = setting_entry(profile, settings, between) | naming
     return data
 
 

@@ -25,6 +25,8 @@ def grid_problem(formula: Formula, dimensions: int, shift: int | None, rotate: b
     """Move a formula's origin to a grid point within ±4, and turn the axes about that point."""
     if not isinstance(dimensions, int) or not 1 <= dimensions <= 1000:
         raise InputError(f"dimensions must be a whole number from 1 to 1000, not {dimensions!r}.")
+    if shift is not None and not (isinstance(shift, int | np.integer) and shift >= 0):
+        raise InputError(f"shift is a seed, a whole number from 0 up, not {shift!r}.")
     rng = np.random.default_rng([shift or 0, dimensions])
     centre = np.zeros(dimensions) if shift is None else rng.integers(-20, 21, dimensions) / 5
     rotation = None

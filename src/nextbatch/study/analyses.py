@@ -75,10 +75,7 @@ def improvement(problems: dict[str, ByStrategy], checkpoints: list[int]) -> Iter
     for problem, strategies in problems.items():
         lines = {}
         for name, runs in strategies.items():
-            if (key := f"{runs[0][0].strategy}/log improvement") not in runs[0][1]:
-                raise InputError(
-                    f"The figure 'improvement' is for paper-bo-ei and paper-bo-logei, not {name}."
-                )
+            key = f"{runs[0][0].strategy}/log improvement"
             logs = [outcome[key][: run.length - run.initial] / np.log(10) for run, outcome in runs]
             lines[name] = _stacked(logs, first=runs[0][0].initial + 1)
             for (run, _), log in zip(runs, logs, strict=True):
@@ -168,8 +165,7 @@ def _region_errors(run: Run, outcome: Outcome, count: int) -> np.ndarray:
     from nextbatch.strategies.paper_model import fit_process
 
     problem, spec = run.simulated(), run.spec()
-    if problem.best_design is None:
-        raise InputError(f"The figure 'surrogate-error' needs a known optimum, which '{run.problem}' lacks.")
+    assert problem.best_design  # The plan was checked.
     features = Features(spec, History.of(spec, []))
     gp = fit_process(features, Merits(outcome["values"][:count], outcome["results"][:count]), {})
     centre, rng = np.array(list(problem.best_design.values())), np.random.default_rng(0)

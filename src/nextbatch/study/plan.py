@@ -24,7 +24,7 @@ Picture = Literal["curves", "rounds", "patterns", "surrogate-error", "improvemen
 class ProblemEntry(Section):
     name: str
     label: str | None = None
-    options: dict[str, bool | int | str] = Field(default={})
+    options: dict[str, Any] = Field(default={})
     shifted: bool = False  # Each seed gets an optimum of its own.
 
     @property
@@ -99,23 +99,35 @@ def load_study(name_or_file: str) -> tuple[str, Study]:
 
 
 def _check(study: Study) -> None:
-    from nextbatch.strategies.registry import check_strategy
-
     for titles in ([p.title for p in study.problems], [s.title for s in study.strategies]):
         if repeated := [title for title in titles if titles.count(title) > 1]:
             raise InputError(f"'{repeated[0]}' is listed twice: give each a `label` of its own.")
     for _, _, run in study.cases(1):
         try:
-            if run.problem in tutorial.TASKS:
-                _check_task(run, study)
-            elif len(run.spec().targets) > 1:
-                raise InputError("a study compares strategies on one target.")
-            else:
-                check_strategy(run.spec())
+            (_check_task if run.problem in tutorial.TASKS else _check_campaign)(run, study)
         except TypeError as error:
             raise InputError(f"the options of '{run.problem}' do not fit it: {error}") from None
-    if {"patterns", "improvement"} & set(study.figures) and len(study.strategies) < 2:
-        raise InputError("the figures 'patterns' and 'improvement' compare two strategies.")
+    longest = max(entry.length or study.length for entry in study.strategies)
+    if max(study.checkpoints, default=0) > longest:
+        raise InputError(f"the checkpoint {max(study.checkpoints)} lies beyond the length, {longest}.")
+
+
+def _check_campaign(run: Run, study: Study) -> None:
+    from nextbatch.strategies.registry import check_strategy
+
+    if len((spec := run.spec()).targets) > 1:
+        raise InputError("a study compares strategies on one target.")
+    check_strategy(spec)
+    if run.length < run.initial + 2:
+        raise InputError(f"a length of {run.length} leaves too little after {run.initial} `initial` designs.")
+    if "improvement" in study.figures and run.strategy not in ("paper-bo-ei", "paper-bo-logei"):
+        raise InputError(
+            f"the figure 'improvement' is for paper-bo-ei and paper-bo-logei, not {run.strategy}."
+        )
+    if "surrogate-error" in study.figures and run.simulated().best_design is None:
+        raise InputError(f"the figure 'surrogate-error' needs a known optimum, which '{run.problem}' lacks.")
+    if "patterns" in study.figures and len(study.strategies) < 2:
+        raise InputError("the figure 'patterns' compares two strategies.")
 
 
 def _check_task(run: Run, study: Study) -> None:

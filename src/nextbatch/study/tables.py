@@ -55,7 +55,7 @@ def summary_table(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def significance_table(scores: pd.DataFrame) -> pd.DataFrame:
-    """Each pair of strategies by Welch's unpaired t-test; `p_holm` allows for the other pairs in its group."""
+    """Each pair of strategies by Welch's unpaired t-test. `p_holm` allows for the other pairs beside it."""
     rows = []
     for (problem, measure), group in scores.dropna().groupby(["problem", "measure"], sort=False):
         values = {name: each["value"].to_numpy() for name, each in group.groupby("strategy", sort=False)}

@@ -125,7 +125,7 @@ def test_processes_ask_and_tell_at_once(tmp_path):
 def test_threads_never_get_the_same_design_even_where_locks_do_nothing(locks, monkeypatch):
     campaign = nb.Campaign.create(SQUARE | {"strategy": "random", "settings": box(2, levels=6)})
     if not locks:
-        monkeypatch.setattr(campaign.ledger, "turn_to_ask", nullcontext)
+        monkeypatch.setattr(campaign.ledger.turns, "to_ask", nullcontext)
     with ThreadPoolExecutor(4) as pool:
         asked = [design for batch in pool.map(campaign.propose, [3] * 12) for design in designs(batch)]
     assert len(set(asked)) == len(asked) == 36

@@ -104,7 +104,7 @@ def test_a_crash_of_the_command_is_no_result(script, cause, tmp_path):
 
 def test_a_second_run_on_one_file_is_refused(tmp_path):
     campaign = nb.Campaign.create(SPEC, tmp_path / "c.nb")
-    with campaign.ledger.side_lock("run"), pytest.raises(nb.InputError, match="another `run`"):
+    with campaign.ledger.turns.to_run(), pytest.raises(nb.InputError, match="another `run`"):
         run_command(campaign, "echo 1", 1)
 
 

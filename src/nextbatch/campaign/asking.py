@@ -54,7 +54,7 @@ def ask(
         return batch_table(state.spec, proposed, notes)
     content = {**vars(question), "candidates": digest(question.candidates)}
     request = Request.of(key, "ask", content) if key else None
-    with ledger.turn_to_ask():
+    with ledger.turns.to_ask():
         while not (answer := ledger.answer(request)):
             state = ledger.state()
             proposed, notes, memory = _propose(state, question, progress)

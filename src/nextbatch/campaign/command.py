@@ -78,31 +78,13 @@ def run_command(
         raise InputError(f"The time limit is a number of seconds above 0, not {timeout}.")
     command = Command(_words(line, local=not scheduler), timeout)
     running: set[int] = set()
-    with (
-        _sole_run(campaign),
-        dask_executor(scheduler, workers) if scheduler else _threads(workers) as (pool, width),
-    ):
+    with dask_executor(scheduler, workers) if scheduler else _threads(workers) as (pool, width):
         loop = Loop(campaign, lambda id, design: pool.submit(command, id, design, running), width)
         try:
             loop.run(budget, progress)
         finally:
             for pid in list(running):
                 _end(pid)
-
-
-@contextmanager
-def _sole_run(campaign: Campaign) -> Iterator[None]:
-    """A second run would take the first one's pending designs for abandoned, and make them twice."""
-    from filelock import Timeout
-
-    try:
-        held = campaign.ledger.side_lock("run").acquire(timeout=0)
-    except Timeout:
-        raise InputError(
-            f"{campaign.path}: another `run` is driving it. Give that one more workers."
-        ) from None
-    with held:
-        yield
 
 
 @contextmanager

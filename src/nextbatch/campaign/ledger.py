@@ -5,7 +5,6 @@ import io
 import json
 import secrets
 import sqlite3
-import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
@@ -19,6 +18,7 @@ import numpy as np
 from nextbatch.campaign.experiment import Event, Experiment
 from nextbatch.campaign.file import CampaignFile, already_exists, format_version, migrate
 from nextbatch.campaign.state import State
+from nextbatch.campaign.turns import Turns
 from nextbatch.errors import InputError
 from nextbatch.sheets.records import Unread
 from nextbatch.space.history import History, Memory
@@ -52,7 +52,7 @@ class Ledger:
         self.file = CampaignFile(path, new=spec is not None)
         self._state: State | None = None
         self._written_memory: tuple[Event, Memory] | None = None
-        self._asking = threading.Lock()
+        self.turns = Turns(path)
         if spec:
             with self.file.transaction(write=True) as database:
                 if format_version(database):
@@ -74,24 +74,6 @@ class Ledger:
                 writer = Writer(database, self._catch_up(database), keeps_arrays=bool(self.file.path))
                 yield writer
             self._written_memory = writer.written_memory or self._written_memory
-
-    @contextmanager
-    def turn_to_ask(self) -> Iterator[None]:
-        """Asks queue here, so that each sees the one before. Reading and telling go on meanwhile."""
-        with self._asking:
-            if self.file.path:
-                with self.side_lock("ask"):
-                    yield
-            else:
-                yield
-
-    def side_lock(self, purpose: str) -> Any:
-        """A lock beside the file, which the system frees when its holder dies."""
-        from filelock import FileLock
-
-        assert self.file.path
-        path = self.file.path.resolve()
-        return FileLock(path.with_name(f".{path.name}.{purpose}.lock"), mode=0o666)
 
     def answer(self, request: Request | None) -> Any:
         """What this request was answered before, or None."""

@@ -3,13 +3,11 @@
 import logging
 import math
 from collections import deque
-from collections.abc import Callable, Mapping
-from concurrent.futures import Executor, Future
+from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral, Real
-from os import PathLike
-from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
@@ -23,7 +21,6 @@ from nextbatch.campaign.telling import Intake, read
 from nextbatch.errors import InputError
 from nextbatch.sheets import Reading, Record
 from nextbatch.space.spec import Design
-from nextbatch.space.spec_file import SpecSource, load_spec, spec_dict
 
 logger = logging.getLogger("nextbatch")
 
@@ -50,31 +47,35 @@ class Loop:
         for name, count in (("budget", budget), ("the number of designs at a time", self.width)):
             if not isinstance(count, Integral) or count < 1:
                 raise InputError(f"{name} is a whole number from 1 up, not {count}.")
+        try:
+            with self.campaign.ledger.turns.to_run():
+                self._spend(budget, progress)
+        finally:
+            self.stopping = True
+
+    def _spend(self, budget: int, progress: Progress | None) -> None:
         experiments = self.campaign.state().experiments.values()
         spent = sum(row.status in ("done", "failed", "excluded") for row in experiments)
         waiting = deque(row.id for row in experiments if row.status == "pending" and row.proposal)
         finished: SimpleQueue[Future[BaseException | None]] = SimpleQueue()
         running, results, exhausted = 0, 0, False
         crashes: list[BaseException] = []
-        try:
-            while spent < budget:
-                free = min(self.width - running, budget - spent - running)
-                if free > 0 and finished.empty() and len(crashes) < CRASHES_IN_A_ROW:
-                    if not waiting and not exhausted:
-                        waiting = self._ask(free)
-                        exhausted = len(waiting) < free
-                    if waiting:
-                        running += self._hand_out(waiting.popleft(), finished)
-                        continue
-                if not running:
-                    break
-                crash = finished.get().result()
-                running, spent, results = running - 1, spent + 1, results + (not crash)
-                crashes = [*crashes, crash] if crash else []
-                if progress:
-                    progress(spent, budget)
-        finally:
-            self.stopping = True
+        while spent < budget:
+            free = min(self.width - running, budget - spent - running)
+            if free > 0 and finished.empty() and len(crashes) < CRASHES_IN_A_ROW:
+                if not waiting and not exhausted:
+                    waiting = self._ask(free)
+                    exhausted = len(waiting) < free
+                if waiting:
+                    running += self._hand_out(waiting.popleft(), finished)
+                    continue
+            if not running:
+                break
+            crash = finished.get().result()
+            running, spent, results = running - 1, spent + 1, results + (not crash)
+            crashes = [*crashes, crash] if crash else []
+            if progress:
+                progress(spent, budget)
         if len(crashes) >= CRASHES_IN_A_ROW or (crashes and not results):
             raise Crash(f"The last {len(crashes)} evaluations gave no result. {crashes[-1]}") from crashes[-1]
 
@@ -153,46 +154,3 @@ def at_once(function: Callable[..., Any], *arguments: Any) -> Future[Any]:
     except Exception as error:
         future.set_exception(error)
     return future
-
-
-def optimize(
-    function: Callable[[Design], float | Mapping[str, Any] | str],
-    spec: SpecSource,
-    budget: int | None = None,
-    batch: int = 1,
-    path: str | PathLike[str] | None = None,
-    executor: Executor | None = None,
-    *,
-    progress: Progress | None = None,
-) -> Campaign:
-    """Optimise a function of a dict of variables, until the campaign has `budget` experiments.
-
-    The function returns a number, a dict of targets, or "failed". The budget defaults to the spec's, or 200.
-    With a `path` that exists, the campaign there goes on. With an `executor`, or a Dask client, `batch`
-    evaluations run at a time and none waits for another.
-    """
-    if not callable(function):
-        raise InputError(f"The first argument is the function to optimise, not {type(function).__name__}.")
-    campaign = _resumed(spec, Path(path)) if path and Path(path).is_file() else None
-    campaign = campaign or Campaign.create(spec, path)
-    if hasattr(executor, "get_executor"):
-        executor = executor.get_executor(pure=False)  # type: ignore[union-attr]
-    submit: Callable[..., Future[Any]] = executor.submit if executor else at_once
-    loop = Loop(campaign, lambda _, design: submit(function, design), batch)
-    loop.run((campaign.spec.budget or 200) if budget is None else budget, progress)
-    return campaign
-
-
-def _resumed(spec: SpecSource, path: Path) -> Campaign | None:
-    if not path.stat().st_size:
-        return None
-    campaign = Campaign.open(path)
-    stored, given = spec_dict(campaign.spec), {"seed": campaign.spec.seed, **spec_dict(load_spec(spec))}
-    if differing := [
-        key for key in {**stored, **given} if key != "budget" and stored.get(key) != given.get(key)
-    ]:
-        raise InputError(
-            f"{path}: this campaign's spec differs in its {', '.join(differing)}. "
-            "Choose another path, or first call Campaign.open(path).change_spec(spec)."
-        )
-    return campaign

@@ -103,7 +103,7 @@ class State:
         self, experiments: Mapping[str, Experiment], versions: Mapping[str, Experiment]
     ) -> History:
         """Only the changed rows are worked out again, so that a round costs little in a long campaign."""
-        rows = {}
+        rows: dict[int, Experiment] = {}
         for row, id in zip(range(len(experiments) - 1, -1, -1), reversed(list(experiments)), strict=True):
             if len(rows) == len(versions):
                 break

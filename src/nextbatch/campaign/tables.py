@@ -50,6 +50,9 @@ class Table:
             frame.attrs["notes"] = self.notes
         return frame
 
+    def _repr_html_(self) -> str:
+        return self.frame().to_html(index=False, max_rows=60, na_rep="")
+
     def as_dict(self) -> dict[str, Any]:
         return {"columns": self.columns, "rows": self.rows, "notes": self.notes}
 

@@ -1,7 +1,6 @@
 """The command that takes results in."""
 
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -11,18 +10,14 @@ from nextbatch.cli.terminal import note, progress_bar
 from nextbatch.cli.views import show_receipt
 
 
-class Changed(StrEnum):
-    correct = "correct"
-    replicate = "replicate"
-
-
 def tell(
     path: o.CampaignPath,
     table: o.TablePath,
     sheet: o.Sheet = None,
     where: o.Where = None,
     changed: Annotated[
-        Changed | None, Option(help="What a row is that has a stored recipe, no id and another result.")
+        Literal["correct", "replicate"] | None,
+        Option(help="What a row is that has a stored recipe, no id and another result."),
     ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show what would change, and record nothing.")] = False,
     review: o.Review = True,
@@ -31,8 +26,7 @@ def tell(
     """Take in results: a filled-in batch, or a table of your own."""
     campaign = o.opened(path)
     with progress_bar("Reading"):
-        choice = changed.value if changed else None
-        receipt = campaign.tell(table, sheet=sheet, where=o.pairs(where), changed=choice, dry_run=dry_run)
+        receipt = campaign.tell(table, sheet=sheet, where=o.pairs(where), changed=changed, dry_run=dry_run)
     show_receipt(receipt, json)
     if dry_run:
         note("This was a dry run: nothing was recorded.")

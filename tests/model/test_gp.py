@@ -46,7 +46,7 @@ def test_additive_terms_agree_with_scikit_learn_along_a_search():
 def test_gradient_agrees_with_finite_differences(known_sd):
     points = np.column_stack([POINTS, POINTS[:, 2] > 0.5])
     problem = Likelihood.of(Observations.of(points, RESULTS, known_sd), np.arange(4) == 3, Recipe())
-    hyper = problem.prior_mode() + 0.2 * np.random.default_rng(1).normal(size=12)
+    hyper = problem.prior_mode() + 0.2 * np.random.default_rng(1).normal(size=14)
     numeric = approx_fprime(hyper, lambda h: problem.loss(h)[0], 1e-6)
     np.testing.assert_allclose(problem.loss(hyper)[1], numeric, atol=2e-3, rtol=1e-3)
 
@@ -59,6 +59,16 @@ def test_noise_is_learned(sd):
     problem = Likelihood.of(Observations.of(points, results), NUMERIC, Recipe(warped=False))
     hyper = problem.maximise(problem.prior_mode(), 35)[1]
     assert np.exp(hyper[NOISE] / 2) * results.std() == pytest.approx(sd, rel=0.3)
+
+
+def test_a_bowl_is_learned_from_few_results():
+    rng = np.random.default_rng(3)
+    points, bottom = rng.random((30, 10)), np.linspace(0.3, 0.8, 10)
+    results = -((points - bottom) ** 2).sum(axis=1)
+    problem = Likelihood.of(Observations.of(points, results), np.zeros(10, bool), Recipe())
+    gp = problem.process(problem.maximise(problem.prior_mode(), 35)[1])
+    assert gp.warp.inverse(gp.mean(bottom[None])) == pytest.approx(0, abs=0.1)
+    np.testing.assert_allclose(gp.predict(points[:5] / 2)[1] ** 2, gp.joint(points[:5] / 2)[1].diagonal())
 
 
 def test_assuming_a_result_removes_doubt_and_keeps_the_mean():

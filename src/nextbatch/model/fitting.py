@@ -1,7 +1,7 @@
 """Learns a Gaussian process's hyperparameters by maximising their posterior.
 
 The vector of hyperparameters holds the logarithms of a length scale for each feature, three amplitudes, two
-additive scales and the noise variance, then the two powers of the warp.
+additive scales, two variances of the trend and the noise variance, then the two powers of the warp.
 """
 
 from dataclasses import dataclass
@@ -14,13 +14,8 @@ from nextbatch.model.kernel import Kernel
 from nextbatch.model.observations import Observations
 from nextbatch.model.warp import Warp
 
-SCALES, AMPLITUDES, ADDITIVE_SCALES, NOISE, POWERS = (
-    slice(-8),
-    slice(-8, -5),
-    slice(-5, -3),
-    -3,
-    slice(-2, None),
-)
+SCALES, AMPLITUDES, ADDITIVE_SCALES = slice(-10), slice(-10, -7), slice(-7, -5)
+TREND, NOISE, POWERS = slice(-5, -3), -3, slice(-2, None)
 
 # A normal prior on each entry after the length scales: centre, deviation, least, most.
 _PRIORS = np.array(
@@ -30,6 +25,8 @@ _PRIORS = np.array(
         (np.log(0.05), 2.5, np.log(1e-6), np.log(1e2)),
         (np.log(0.5), 0.6, np.log(0.1), np.log(5)),
         (np.log(0.06), 0.5, np.log(0.015), np.log(0.3)),
+        (np.log(0.1), 2.0, np.log(1e-4), np.log(1e3)),
+        (np.log(0.1), 2.0, np.log(1e-4), np.log(1e3)),
         (np.log(0.01), 3.0, np.log(1e-6), np.log(2)),
         (1.0, 0.5, 0.0, 2.0),
         (1.0, 0.5, 0.0, 2.0),
@@ -45,7 +42,7 @@ class Recipe:
     """Which parts of the model are in use."""
 
     isotropic: bool = False  # One length scale for all features.
-    additive: bool = True
+    additive: bool = True  # The additive terms of the kernel, and the trend.
     warped: bool = True
     noise: float | None = None  # A fixed variance, as a share of the results'.
     descriptors: bool = True  # Whether chemistry may inform the model.
@@ -69,7 +66,10 @@ class Likelihood:
     def process(self, hyper: np.ndarray) -> GaussianProcess:
         positive = np.exp(hyper)
         amplitudes = positive[AMPLITUDES] * [1, self.recipe.additive, self.recipe.additive]
-        kernel = Kernel(self.categorical, positive[SCALES], amplitudes, positive[ADDITIVE_SCALES], 1.0)
+        plane, bowl = positive[TREND] * self.recipe.additive
+        kernel = Kernel(
+            self.categorical, positive[SCALES], amplitudes, positive[ADDITIVE_SCALES], 1.0, (plane, bowl)
+        )
         warp = self.straight.fitted(self.seen.results, hyper[POWERS])
         return GaussianProcess.conditioned(kernel, self.recipe.noise or positive[NOISE], warp, self.seen)
 

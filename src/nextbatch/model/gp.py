@@ -27,7 +27,8 @@ class GaussianProcess:
     def conditioned(cls, kernel: Kernel, noise: float, warp: Warp, seen: Observations) -> "GaussianProcess":
         means, variances = seen.pooled(warp(seen.results), measurement_variances(noise, warp, seen))
         known = np.ascontiguousarray(seen.points.T)
-        gram = covariance(kernel, seen.points, known, True)
+        basis = kernel.basis(seen.points)
+        gram = _with_trend(covariance(kernel, seen.points, known, True), basis, basis)
         gram.flat[:: len(gram) + 1] += variances + JITTER * kernel.variance
         factor, failure = lapack.dpotrf(gram.T, overwrite_a=True, clean=False)
         if failure:
@@ -35,21 +36,27 @@ class GaussianProcess:
         return cls(kernel, noise, warp, known, factor, lapack.dpotrs(factor, means)[0])
 
     @cached_property
+    def basis(self) -> np.ndarray:
+        return self.kernel.basis(self.known.T)
+
+    @cached_property
     def inverse_factor(self) -> np.ndarray:
         return lapack.dtrtri(self.factor)[0]
 
     def mean(self, points: np.ndarray) -> np.ndarray:
-        return np.concatenate([self._covariance(chunk) @ self.weights for chunk in self._chunks(points)])
+        betweens = (self._covariance(chunk, self.kernel.basis(chunk)) for chunk in self._chunks(points))
+        return np.concatenate([between @ self.weights for between in betweens])
 
     def predict(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and deviation of the true value, without the noise of measuring it."""
-        means, explained = [], []
+        means, variances = [], []
         for chunk in self._chunks(points):
-            between = self._covariance(chunk)
+            basis = self.kernel.basis(chunk)
+            between = self._covariance(chunk, basis)
             means.append(between @ self.weights)
             whitened = self._whiten(between)
-            explained.append(np.einsum("ij,ij->j", whitened, whitened))
-        variance = self.kernel.variance - np.concatenate(explained)
+            variances.append(np.einsum("ij,ij->i", basis, basis) - np.einsum("ij,ij->j", whitened, whitened))
+        variance = self.kernel.variance + np.concatenate(variances)
         return np.concatenate(means), np.sqrt(np.maximum(variance, 1e-12))
 
     def joint(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -65,7 +72,11 @@ class GaussianProcess:
         """Of minus the log likelihood, in the kernel's log parameters; and the diagonal of K⁻¹, a by-product."""
         precision = lapack.dpotri(self.factor)[0].T
         weights = precision - np.outer(self.weights, self.weights)
-        return covariance_gradient(self.kernel, self.known, weights), precision.diagonal()
+        gradient = covariance_gradient(self.kernel, self.known, weights)
+        by_term = np.zeros(1)
+        if self.basis.size:
+            by_term = np.einsum("ij,ij->j", self.basis, blas.dsymm(0.5, weights.T, self.basis))
+        return np.append(gradient, [by_term[:-1].sum(), by_term[-1]]), precision.diagonal()
 
     def assuming(self, points: np.ndarray) -> "GaussianProcess":
         """As if these had come out just as predicted: the same mean, and no doubt left there."""
@@ -81,12 +92,14 @@ class GaussianProcess:
         )
 
     def _joint(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        whitened = self._whiten(self._covariance(points))
+        basis = self.kernel.basis(points)
+        whitened = self._whiten(self._covariance(points, basis))
         prior = covariance(self.kernel, np.ascontiguousarray(points), np.ascontiguousarray(points.T), False)
-        return whitened, prior - whitened.T @ whitened
+        return whitened, prior + basis @ basis.T - whitened.T @ whitened
 
-    def _covariance(self, points: np.ndarray) -> np.ndarray:
-        return covariance(self.kernel, np.ascontiguousarray(points), self.known, False)
+    def _covariance(self, points: np.ndarray, basis: np.ndarray) -> np.ndarray:
+        between = covariance(self.kernel, np.ascontiguousarray(points), self.known, False)
+        return _with_trend(between, basis, self.basis)
 
     def _whiten(self, between: np.ndarray) -> np.ndarray:
         """U'⁻¹ k as (recipes, points), written over `between`."""
@@ -95,6 +108,12 @@ class GaussianProcess:
     def _chunks(self, points: np.ndarray) -> list[np.ndarray]:
         size = max(1, CHUNK_CELLS // len(self.weights))
         return [points[start : start + size] for start in range(0, max(1, len(points)), size)]
+
+
+def _with_trend(between: np.ndarray, row_basis: np.ndarray, column_basis: np.ndarray) -> np.ndarray:
+    if not row_basis.size:
+        return between
+    return blas.dgemm(1.0, column_basis.T, row_basis.T, 1.0, between.T, trans_a=True, overwrite_c=True).T
 
 
 def measurement_variances(noise: float, warp: Warp, seen: Observations) -> np.ndarray:

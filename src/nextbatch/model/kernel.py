@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextbatch.jit import jit
+from nextbatch.model.trend import trend_basis
 
 ROOT5 = 5**0.5
 
@@ -22,6 +23,7 @@ class Kernel(NamedTuple):
     amplitudes: np.ndarray  # a0, a1, a2
     additive_scales: np.ndarray  # l1, l2
     constant: float
+    trend: tuple[float, float] = (0.0, 0.0)  # The variances of the plane and the bowl; see `trend`.
 
     @classmethod
     def coupled(
@@ -32,7 +34,16 @@ class Kernel(NamedTuple):
 
     @property
     def variance(self) -> float:
+        """Of the terms that are the same everywhere: all but the trend."""
         return self.constant + float(self.amplitudes.sum())
+
+    def basis(self, points: np.ndarray) -> np.ndarray:
+        """Rows whose products with each other are the trend's covariance."""
+        if not any(self.trend):
+            return np.empty((len(points), 0))
+        basis = trend_basis(points, self.categorical) * self.trend[0] ** 0.5
+        basis[:, -1] *= (self.trend[1] / self.trend[0]) ** 0.5
+        return basis
 
 
 @jit

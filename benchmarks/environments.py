@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import tomllib
 import venv
 from pathlib import Path
 
@@ -14,10 +15,14 @@ def python(name):
     interpreter = folder / "bin" / "python"
     wanted = ROOT / "benchmarks" / "requirements" / f"{name}.txt"
     installed = folder / "installed.txt"
-    if not installed.exists() or installed.read_text() != wanted.read_text():
-        venv.create(folder, with_pip=True, symlinks=True)
-        subprocess.run([interpreter, "-m", "pip", "install", "-r", wanted], cwd=ROOT, check=True)
-        installed.write_text(wanted.read_text())
+    stamp = wanted.read_text()
+    if "-e ." in stamp:  # Then nextbatch's own dependencies count too.
+        stamp += "\n".join(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
+    if not installed.exists() or installed.read_text() != stamp:
+        if not interpreter.exists():
+            venv.create(folder, with_pip=True, symlinks=True)
+        subprocess.run([interpreter, "-m", "pip", "install", "--quiet", "-r", wanted], cwd=ROOT, check=True)
+        installed.write_text(stamp)
     return interpreter
 
 

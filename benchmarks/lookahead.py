@@ -22,7 +22,7 @@ RESULTS, STARTS = 150, 500
 
 
 def episode_ends(seed):
-    """The predicted figure of merit at the end of each episode, by what guided it."""
+    """Where each episode ends, by what guided it: the figure of merit, predicted plus one deviation."""
     problem, rng = alloy(), np.random.default_rng(seed)
     space = space_of(load_spec(problem.spec))
     designs = space.designs(space.values(space.sample(RESULTS, rng)))
@@ -34,12 +34,12 @@ def episode_ends(seed):
     )  # The draw that `strategy` is about to make.
     trained = strategy.planner
     starts = space.sample(STARTS, rng)
-    ends = {
-        "trained": trained.play(starts, rng).ends,
-        "untrained": Planner(space, trained.merit, untrained).play(starts, rng).ends,
-        "greedy": trained.play(starts, rng, guided=False).ends,
+    episodes = {
+        "trained": trained.play(starts, rng),
+        "untrained": Planner(space, trained.merit, untrained).play(starts, rng),
+        "greedy": trained.play(starts, rng, guided=False),
     }
-    return {name: round.surrogate.predict(space.values(levels))[0][:, 0] for name, levels in ends.items()}
+    return {name: round.surrogate.models["FOM"].to_results(each.merits) for name, each in episodes.items()}
 
 
 def with_interval(values):

@@ -20,8 +20,9 @@ def stages():
         "pareto": (["botorch", "random"], [*PARETO], range(5)),
         "cheap": (CHEAP, [*FUNCTIONS, *TABLES, *BATCHES], range(8)),
         "tables": (TABLE_PEERS, [*TABLES], range(8)),
-        "tuning": (GP_PEERS, tuning, range(1)),
-        "held-out": (GP_PEERS, held_out, range(1)),
+        "tuning": (["botorch"], tuning, range(1)),
+        "held-out": (["botorch"], held_out, range(1)),
+        "optuna-gp": (["optuna-gp"], [*tuning, *held_out], range(1)),  # Several times slower on a grid.
         "more-seeds": (GP_PEERS, [*tuning, *held_out], range(1, 3)),
         "batches": (GP_PEERS, [*BATCHES], range(3)),
         "others": (["baybe", "hebo"], ["gallagher", "rastrigin", "rosenbrock"], range(3)),

@@ -46,7 +46,8 @@ def baybe_batch(max_present):
     ]
     goals = ParetoObjective([NumericalTarget(name) for name in SPEC["targets"]])
     campaign = Campaign(SearchSpace.from_product(parameters, constraints), goals)
-    campaign.add_measurements(hea_table()[[*bounds, *SPEC["targets"]]])
+    measured = hea_table()[[*bounds, *SPEC["targets"]]]
+    campaign.add_measurements(measured, numerical_measurements_must_be_within_tolerance=False)
     return campaign.recommend(8)
 
 
@@ -66,7 +67,7 @@ def valid(batch):
     return np.all(checks, axis=0)
 
 
-def measured(label, command, limit):
+def timed(label, command, limit):
     if not (done := child(command, limit)):
         return {"Method": label, "Processor (s)": f"stopped at {limit}"}
     batch = pd.read_csv(io.StringIO(done["output"].removeprefix("\ufeff")))
@@ -103,4 +104,4 @@ if __name__ == "__main__":
                 *sys.argv[1:],
             ],
         }
-        show("suggest", [measured(*entry, arguments.limit) for entry in commands.items()], arguments.keep)
+        show("suggest", [timed(*entry, arguments.limit) for entry in commands.items()], arguments.keep)

@@ -26,6 +26,8 @@ MOST_RIVALS = 2000
 MOST_ASSUMED = 500
 # Below a safe chance of success, worth falls as this power of the chance.
 SAFE_CHANCE, RISK_AVERSION = 0.8, 25
+# Closer than this share of a variable's span to a design under way, worth falls as a power of the distance.
+ELBOW_ROOM, CROWDING_POWER = 0.05, 8
 NEGLIGIBLE_GAIN = np.log(1e-3)  # Of the results' spread.
 
 Normal = tuple[np.ndarray, np.ndarray]
@@ -36,6 +38,7 @@ class Acquisition:
     surrogate: Surrogate
     goals: Goals
     rivals: np.ndarray  # The designs to beat, as values.
+    under_way: np.ndarray  # Those of them that are pending or in this batch.
 
     @classmethod
     def of(cls, surrogate: Surrogate, goals: Goals, history: History) -> "Acquisition":
@@ -51,15 +54,14 @@ class Acquisition:
         # A failed recipe has no result to learn from, but there is nothing more to find out there.
         if history.failed.any():
             surrogate = surrogate.assuming(history.values[history.failed][-MOST_ASSUMED:])
-        acquisition = cls(surrogate, goals, rivals)
+        acquisition = cls(surrogate, goals, rivals, rivals[:0])
         pending = history.values[history.pending][-MOST_ASSUMED:]
         return acquisition.assuming(pending) if len(pending) else acquisition
 
     def assuming(self, values: np.ndarray) -> "Acquisition":
         """With these designs under way, which leaves little to gain near them."""
-        return replace(
-            self, surrogate=self.surrogate.assuming(values), rivals=np.vstack([self.rivals, values])
-        )
+        rivals, under_way = np.vstack([self.rivals, values]), np.vstack([self.under_way, values])
+        return replace(self, surrogate=self.surrogate.assuming(values), rivals=rivals, under_way=under_way)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """The logarithm of each design's worth."""
@@ -67,19 +69,30 @@ class Acquisition:
         worth = self._log_gain(latent, len(values))
         for column, (low, high) in self._limits.items():
             worth += log_chance_between(*latent[column], low, high)
-        return self._risked(worth, values) if self.surrogate.viability else worth
+        if not self.surrogate.viability and not len(self.under_way):
+            return worth
+        # Once next to nothing is left to gain, its logarithm must not outweigh risk and crowding.
+        negligible = NEGLIGIBLE_GAIN + (0 if self._warped_goal else np.log(self._spreads).sum())
+        worth = np.maximum(worth, negligible) - np.log1p(np.maximum(negligible - worth, 0))
+        return worth + self._log_safety(values) + self._log_room(values)
 
     def merit(self, values: np.ndarray, emphasis: np.ndarray | None = None) -> np.ndarray:
-        """The predicted outcome as one number of size about 1, less a charge for breaking limits or failing.
+        """A hopeful outcome as one number of size about 1, less a charge for breaking limits or failing.
 
-        `emphasis` weighs the goals of a Pareto search.
+        Hopeful is one deviation better than predicted. `emphasis` weighs the goals of a Pareto search.
         """
-        means = {column: model.latent_mean(values) for column, model in self._models.items()}
-        utilities = self._utilities(means, len(values))
+        latent = {column: model.latent(values) for column, model in self._models.items()}
+        hopes = {c: mean + sd * (self.goals.aim(c) is None) for c, (mean, sd) in latent.items()}
+        utilities = self._utilities(hopes, len(values))
         if not self._warped_goal:
             utilities = (utilities - self._rival_utilities.mean(axis=0)) / self._spreads
-        merit = utilities.mean(axis=1) if emphasis is None else (utilities * emphasis).sum(axis=1)
-        return merit - 3 * self._shortfall(means, values)
+        merit = utilities.mean(axis=1) if emphasis is None else utilities @ emphasis
+        return merit - 3 * self._shortfall({c: mean for c, (mean, _) in latent.items()}, values)
+
+    @property
+    def merit_suffices(self) -> bool:
+        """Whether merit alone can rank designs: one goal, with nothing to risk and nothing to keep away from."""
+        return self._warped_goal and not (self._limits or self.surrogate.viability or len(self.under_way))
 
     @cached_property
     def leaders(self) -> np.ndarray:
@@ -223,9 +236,13 @@ class Acquisition:
             variances.append(variance)
         return self._factors @ means, np.sqrt(self._factors**2 @ variances + 1e-300)
 
-    def _risked(self, worth: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """Allow for failure. Once next to nothing is left to gain safely, that must not excuse any risk."""
-        negligible = NEGLIGIBLE_GAIN + (0 if self._warped_goal else np.log(self._spreads).sum())
-        worth = np.maximum(worth, negligible) - np.log1p(np.maximum(negligible - worth, 0))
+    def _log_safety(self, values: np.ndarray) -> np.ndarray:
         chance = self.surrogate.log_success(values)
-        return worth + chance + RISK_AVERSION * np.minimum(chance - self._log_safe_chance, 0)
+        return chance + RISK_AVERSION * np.minimum(chance - self._log_safe_chance, 0)
+
+    def _log_room(self, values: np.ndarray) -> np.ndarray | float:
+        """Two experiments that are all but the same tell little more than one."""
+        if not len(self.under_way):
+            return 0.0
+        nearest = self.surrogate.features.distances(values, self.under_way).min(axis=1)
+        return CROWDING_POWER * np.log(np.clip(nearest / ELBOW_ROOM, 1e-9, 1))

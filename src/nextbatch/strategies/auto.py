@@ -1,16 +1,15 @@
-"""`auto`: the hybrid. The planner's episodes and the climb compete for each design on expected gain."""
+"""`auto`: the hybrid. The planner, which presses on where results are good, takes turns with `bo`."""
 
 import numpy as np
 from pydantic import Field
 
-from nextbatch.strategies.base import Proposal
+from nextbatch.strategies.base import Proposal, Round
 from nextbatch.strategies.bo import BayesianOptimisation
 from nextbatch.strategies.dqn import DqnOptions, ModelBasedDqn
 
-EPISODES = 4
-
 
 class AutoOptions(DqnOptions):
+    episodes: int = Field(default=6, ge=2, le=256)
     first_updates: int = Field(default=300, ge=0)
     updates: int = Field(default=20, ge=0)
 
@@ -19,8 +18,16 @@ class Auto(ModelBasedDqn, BayesianOptimisation):
     name = "auto"
     Options = AutoOptions
 
+    def __init__(self, round: Round) -> None:
+        super().__init__(round)
+        self._asks = int(round.memory.get("auto/asks", np.zeros(1)).item())
+        round.memory["auto/asks"] = np.array([self._asks + 1])
+
     def search(self) -> Proposal | None:
-        ends = self.episode_ends(EPISODES)
-        best = self.climb(ends)
-        planned = (ends == best.designs[0]).all(axis=1).any()
-        return Proposal(best.designs[0], "dqn" if planned else "bo") if np.isfinite(best.scores[0]) else None
+        return self._whose_turn().search(self)
+
+    def rank(self, pool: np.ndarray) -> tuple[int, str]:
+        return self._whose_turn().rank(self, pool)
+
+    def _whose_turn(self) -> type[ModelBasedDqn | BayesianOptimisation]:
+        return BayesianOptimisation if (self._asks + len(self.round.chosen)) % 2 else ModelBasedDqn

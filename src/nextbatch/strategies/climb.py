@@ -5,10 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from nextbatch.space.space import Space
+from nextbatch.strategies.base import Proposal
 from nextbatch.strategies.moves import free_variables, reset_variable, stride, transfer
 
 MOST_SWEPT = 24  # Variables in one sweep; wider spaces get a random share each time.
 RANDOM_MOVES = 48
+GUIDES = 12  # Good designs whose differences give the directions of joint moves.
+POLISH_STEPS = 4
 
 
 class Climbers:
@@ -30,6 +33,18 @@ class Climbers:
                 moves.append(self._joint_moves(guides, rng))
             self.step(np.concatenate(moves, axis=1))
         self.step(self._joint_moves(guides, rng))
+
+    def polish(self, guides: np.ndarray, rng: np.random.Generator) -> None:
+        """A few random steps, by fewer climbers each time."""
+        for left in reversed(range(POLISH_STEPS)):
+            nudged = self.space.nudge(np.repeat(self.designs, RANDOM_MOVES // 2, axis=0), rng)
+            nudged = nudged.reshape(len(self.designs), -1, nudged.shape[1])
+            self.step(np.concatenate([nudged, self._joint_moves(guides, rng)], axis=1))
+            self.keep(max(left, 1))
+
+    def winner(self, by: str) -> Proposal | None:
+        best = self.scores.argmax()
+        return Proposal(self.designs[best], by) if np.isfinite(self.scores[best]) else None
 
     def step(self, moves: np.ndarray) -> None:
         """Each climber takes the best of its moves, if that is a gain."""

@@ -7,15 +7,15 @@ from pydantic import Field
 
 from nextbatch.rl.network import Network
 from nextbatch.strategies.base import Proposal
+from nextbatch.strategies.climb import GUIDES, Climbers
 from nextbatch.strategies.modelled import Modelled, ModelOptions
 from nextbatch.strategies.planner import Planner, network_sizes
 
-EPISODES = 16  # Side by side.
 UPDATES_PER_PLAY = 100
-NUDGES = 16
 
 
 class DqnOptions(ModelOptions):
+    episodes: int = Field(default=16, ge=2, le=256)  # Side by side, in training and for each design.
     first_updates: int = Field(default=3000, ge=0)  # For a new network.
     updates: int = Field(default=300, ge=0)  # In each later ask.
     epsilon: float = Field(default=0.1, ge=0, le=1)
@@ -26,24 +26,19 @@ class ModelBasedDqn(Modelled):
     Options = DqnOptions
 
     def search(self) -> Proposal | None:
-        space, rng = self.round.space, self.round.rng
-        ends = self.episode_ends(EPISODES)
-        # Once the predicted optimum has been tried, the next best lies beside it.
-        designs = np.vstack([ends, space.nudge(np.repeat(ends, NUDGES, axis=0), rng)])
-        scores = self.score(designs)
-        return Proposal(designs[scores.argmax()], "dqn") if np.isfinite(scores.max()) else None
-
-    def episode_ends(self, count: int) -> np.ndarray:
-        """Half follow the network and half are greedy: a network can mislead, and the exact score will tell."""
-        planner, rng = self.planner, self.round.rng
-        planner.space = self.round.space
+        """Half the episodes follow the network and half are greedy: the exact score tells which was right."""
+        space, rng, planner = self.round.space, self.round.rng, self.planner
+        planner.space = space
         if len(self.round.chosen):
             self._emphasis[:] = rng.dirichlet(np.ones(len(self._emphasis)))
-        return planner.play(self.starts(count), rng, guided=np.arange(count) % 2 == 0).ends
+        ends = planner.play(self._starts(), rng, guided=np.arange(self.options.episodes) % 2 == 0).ends
+        # An episode sets each variable once and coarsely, and may end on a design that has been tried.
+        climbers = Climbers(space, lambda levels: self.score(levels, self._judge), ends)
+        climbers.polish(self.leaders(GUIDES), rng)
+        return climbers.winner("dqn")
 
-    def starts(self, count: int) -> np.ndarray:
-        leaders = self.leaders(count // 2)
-        return np.vstack([leaders, self.round.space.sample(count - len(leaders), self.round.rng)])
+    def rank(self, pool: np.ndarray) -> tuple[int, str]:
+        return int(self._judge(pool).argmax()), "bo"
 
     @cached_property
     def planner(self) -> Planner:
@@ -56,10 +51,18 @@ class ModelBasedDqn(Modelled):
         updates = self.options.updates if known else self.options.first_updates
         for done in range(0, updates, UPDATES_PER_PLAY):
             epsilon = self.options.epsilon if known else max(self.options.epsilon, 0.5 - done / updates)
-            planner.train(self.starts(EPISODES), min(UPDATES_PER_PLAY, updates - done), epsilon, rng)
+            planner.train(self._starts(), min(UPDATES_PER_PLAY, updates - done), epsilon, rng)
         memory.update(network.to_arrays(prefix))
         planner.diagnostics.append_to(memory, prefix)
         return planner
+
+    def _judge(self, values: np.ndarray) -> np.ndarray:
+        return self.acquisition.merit(values) if self.acquisition.merit_suffices else self.worth(values)
+
+    def _starts(self) -> np.ndarray:
+        leaders = self.leaders(self.options.episodes // 2)
+        others = self.round.space.sample(self.options.episodes - len(leaders), self.round.rng)
+        return np.vstack([leaders, others])
 
     @cached_property
     def _emphasis(self) -> np.ndarray:

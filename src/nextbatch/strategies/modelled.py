@@ -1,5 +1,7 @@
 """What the strategies that follow the surrogate share: how they start, and how they judge a design."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from nextbatch.model.acquisition import Acquisition
@@ -40,6 +42,10 @@ class Modelled(Strategy):
     def search(self) -> Proposal | None:
         raise NotImplementedError
 
+    def rank(self, pool: np.ndarray) -> tuple[int, str]:
+        """Candidates can all be scored, so no search is needed and no network takes part."""
+        return int(self.worth(pool).argmax()), "bo"
+
     def propose(self) -> Proposal | None:
         if self.informed:
             return self.search()
@@ -50,7 +56,7 @@ class Modelled(Strategy):
 
     def pick(self, pool: np.ndarray) -> tuple[int, str]:
         if self.informed:
-            return int(self.worth(pool).argmax()), "bo" if self.name == "auto" else self.name
+            return self.rank(pool)
         drawn = self.round.rng.permutation(len(pool))[:SPREAD_DRAWS]
         return int(drawn[self._loneliest(pool[drawn])]), "spread"
 
@@ -63,11 +69,13 @@ class Modelled(Strategy):
             worth -= SAME_SYSTEM_COST * np.minimum(alike.sum(axis=1), 2)
         return worth
 
-    def score(self, levels: np.ndarray) -> np.ndarray:
-        """The worth of each design; minus infinity where it is tried or breaks a rule."""
+    def score(
+        self, levels: np.ndarray, judge: Callable[[np.ndarray], np.ndarray] | None = None
+    ) -> np.ndarray:
+        """The worth of each design, or another judge's mark; minus infinity where it is tried or breaks a rule."""
         values = self.round.space.values(levels)
         usable = self.round.untried_values(values) & self.round.space.obeys_rules(levels)
-        return np.where(usable, self.worth(values), -np.inf)
+        return np.where(usable, (judge or self.worth)(values), -np.inf)
 
     def leaders(self, count: int) -> np.ndarray:
         """Feasible designs at or near the best known ones; any of a Pareto front has its turn."""

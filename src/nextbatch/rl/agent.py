@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from nextbatch.rl.diagnostics import Diagnostics, check_values
+from nextbatch.rl.diagnostics import LONG_EPISODE, Diagnostics, check_values
 from nextbatch.rl.network import Network
 from nextbatch.space.history import Memory
 from nextbatch.space.spec import Section
@@ -97,11 +97,11 @@ class Agent:
         self._latest_states = states[-1]
         return total_loss / len(states)
 
-    def check(self) -> None:
+    def check(self, steps: int = LONG_EPISODE) -> None:
         """Raise if the Q-values have diverged. Call it when training ends: a passing spike does no harm."""
         if len(self._latest_states):
             with np.errstate(over="ignore", invalid="ignore"):
-                check_values(self.network.predict(self._latest_states), self._largest_reward)
+                check_values(self.network.predict(self._latest_states), self._largest_reward, steps)
 
     def _future(self, states: np.ndarray, allowed: np.ndarray | None) -> np.ndarray:
         """The target network's value of the best allowed action."""

@@ -7,6 +7,7 @@ import numpy as np
 from nextbatch.errors import InputError
 
 KEPT_EPISODES = 5000
+LONG_EPISODE = 500  # Steps, where an episode's length is not given.
 
 
 class DivergenceError(InputError):
@@ -43,10 +44,10 @@ def stored_diagnostics(memory: Mapping[str, np.ndarray]) -> dict[str, dict[str, 
     }
 
 
-def check_values(values: np.ndarray, largest_reward: float) -> None:
-    """Raise if these Q-values are far beyond any sum of the rewards seen."""
+def check_values(values: np.ndarray, largest_reward: float, steps: int = LONG_EPISODE) -> None:
+    """Raise if these Q-values are far beyond what this many steps could earn."""
     largest = float(np.abs(values).max())
-    if not largest <= 1e4 * max(largest_reward, 1.0):
+    if not largest <= 20 * steps * max(largest_reward, 1.0):
         raise DivergenceError(
             f"The Q-values diverged: they reached {largest:.3g} with no reward above {largest_reward:.3g}."
             " Lower `learning_rate` or `discount` in the strategy's options."

@@ -30,4 +30,4 @@ def train(
         for total_reward, epsilon in zip(play(epsilons), epsilons, strict=True):
             loss = agent.learn(replay.sample((process.steps, settings.batch_size), agent.rng))
             agent.diagnostics.record(loss, total_reward, epsilon)
-    agent.check()
+    agent.check(process.steps)

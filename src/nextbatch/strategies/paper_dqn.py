@@ -7,7 +7,9 @@ from pydantic import Field
 
 from nextbatch.rl import simulated
 from nextbatch.rl.agent import Agent, Chance, Settings, Widths
-from nextbatch.rl.process import DesignProcess
+from nextbatch.rl.diagnostics import DivergenceError
+from nextbatch.rl.network import Network
+from nextbatch.rl.process import DesignProcess, Score
 from nextbatch.strategies.base import Proposal, Round, Strategy
 from nextbatch.strategies.paper_merit import measured_merits
 from nextbatch.strategies.paper_model import fit_process
@@ -15,6 +17,7 @@ from nextbatch.strategies.paper_model import fit_process
 # Episodes are tried this many at a time. Where all are repeats, as in a small space, ε rises.
 ATTEMPTS = 16
 EPSILON_FLOORS = (0, 0, 0, 0, 0.1, 0.3, 1)
+MOST_RESTARTS = 4  # In one ask.
 
 
 class PaperSettings(Settings):
@@ -45,22 +48,30 @@ class PaperDqn(Strategy):
 
     def __init__(self, round: Round) -> None:
         super().__init__(round)
-        options, space = self.options, round.space
+        space = round.space
         # Resetting one part of a mixture would break its total, so a mixture is built up from nothing.
         self.overwriting = not space.grid.blends
         process = DesignProcess(space, self.overwriting)
         self.agent = remembered_agent(self, process)
         if len((seen := measured_merits(round)).merits) > 1:
             gp = fit_process(round.features, seen, round.memory)
-            simulated.train(
-                self.agent,
-                process,
-                lambda levels: gp.mean(round.features(space.values(levels))),
-                options.episodes,
-                options.random_steps,
-                options.side_by_side,
-            )
+            self._train(process, lambda levels: gp.mean(round.features(space.values(levels))))
             self.agent.store(round.memory, f"{self.name}/")
+
+    def _train(self, process: DesignProcess, score: Score) -> None:
+        """With the published settings the Q-values sometimes run away. A new network then takes over."""
+        options, memory, key = self.options, self.round.memory, f"{self.name}/restarts"
+        for spare in range(MOST_RESTARTS, -1, -1):
+            try:
+                simulated.train(
+                    self.agent, process, score, options.episodes, options.random_steps, options.side_by_side
+                )
+                return
+            except DivergenceError:
+                if not spare:
+                    raise
+                memory[key] = np.array(memory.get(key, 0) + 1)
+                self.agent = Agent(options, Network(self.agent.network.sizes, self.round.rng), self.round.rng)
 
     def propose(self) -> Proposal | None:
         if not self.agent.network.updates:

@@ -16,7 +16,7 @@ from nextbatch.study import tutorial
 # Arrays by name. `curve` is the best result after each experiment, or the return of each episode.
 Outcome = dict[str, np.ndarray]
 
-_KEPT_MEMORY = ("/diagnostics", "/log improvement")
+_KEPT_MEMORY = ("/diagnostics", "/log improvement", "/restarts")
 
 
 @dataclass(frozen=True)

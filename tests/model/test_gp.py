@@ -7,6 +7,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern
 
 from nextbatch.model.fitting import NOISE, Likelihood, Recipe
+from nextbatch.model.gp import GaussianProcess
 from nextbatch.model.improvement import expected_approach, log_chance_between, log_expected_improvement
 from nextbatch.model.kernel import Kernel, covariance
 from nextbatch.model.observations import Observations
@@ -90,3 +91,12 @@ def test_improvements_agree_with_integration():
     assert expected_approach(mean, sd, -0.4) == pytest.approx(exact)
     assert log_chance_between(mean, sd, 30, np.inf) == pytest.approx(norm.logsf(30, 0.3, 0.7))
     assert np.exp(log_chance_between(mean, sd, 0, 1)) == pytest.approx(np.diff(norm.cdf([0, 1], 0.3, 0.7)))
+
+
+def test_leaving_one_out_agrees_with_conditioning_on_the_others():
+    problem = Likelihood.of(Observations.of(POINTS, RESULTS), NUMERIC, Recipe())
+    gp = problem.process(problem.prior_mode())
+    others = Observations.of(np.delete(POINTS, 7, axis=0), np.delete(RESULTS, 7))
+    mean, sd = GaussianProcess.conditioned(gp.kernel, gp.noise, gp.warp, others).predict(POINTS[[7]])
+    expected = gp.warp(RESULTS)[7] - mean[0], np.sqrt(sd[0] ** 2 + gp.noise)
+    assert [each[7] for each in gp.leave_one_out()] == pytest.approx(expected, rel=1e-5)

@@ -30,7 +30,7 @@ class GaussianProcess:
         basis = kernel.basis(seen.points)
         gram = _with_trend(covariance(kernel, seen.points, known, True), basis, basis)
         gram.flat[:: len(gram) + 1] += variances + JITTER * kernel.variance
-        factor, failure = lapack.dpotrf(gram.T, overwrite_a=True, clean=False)
+        factor, failure = lapack.dpotrf(gram.T, overwrite_a=True)
         if failure:
             raise np.linalg.LinAlgError("The covariance matrix is not positive definite.")
         return cls(kernel, noise, warp, known, factor, lapack.dpotrs(factor, means)[0])

@@ -84,6 +84,7 @@ def _overtaken(then: State, now: State, proposed: Sequence[Experiment]) -> bool:
 def _propose(
     state: State, question: Question, progress: Progress | None
 ) -> tuple[list[Experiment], list[str], Memory]:
+    from nextbatch.insight.reasons import explain
     from nextbatch.strategies.batch import Batch, next_batch
 
     spec = state.spec
@@ -110,8 +111,9 @@ def _propose(
         for proposal, index in zip(proposals, batch.candidate_rows, strict=False):
             proposal["candidate_row"] = candidates[index].row
     if question.explained and designs and (surrogate := batch.surrogate or fitted(state)):
-        for proposal, predicted in zip(proposals, predictions(state, surrogate, designs), strict=True):
-            proposal |= predicted
+        reasons = explain(surrogate, state.history, list(state.experiments), designs, state.scratch_memory())
+        predicted = predictions(state, surrogate, designs)
+        proposals = [a | b | c for a, b, c in zip(proposals, predicted, reasons, strict=True)]
     shared = {name: designs[0][name] for name in question.same if designs and name in designs[0]} | fix
     notes = batch.notes + [
         f"The repeat of {control.id} keeps its own {name}, {control.design[name]}."

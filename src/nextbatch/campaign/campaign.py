@@ -136,15 +136,23 @@ class Campaign:
     def predictions(self, table: Source) -> Table:
         return predicting.predict(self.state(), table)
 
-    def status(self, *, refresh: bool = True, **options: Any) -> Status:
+    def status(
+        self, *, refresh: bool = True, worth: Mapping[str, Any] | None = None, batch: int | None = None
+    ) -> Status:
         """Counts, the best so far and the model's review. Without `refresh`, no model is fitted."""
-        if refresh:
-            self.review(**options)
+        if refresh or worth is not None or batch is not None:
+            self.review(worth=worth, batch=batch)
         return status_of(self.ledger)
 
-    def review(self, *, force: bool = False, **options: Any) -> dict[str, Any]:
-        """What the model makes of the results. It is stored, and worked out again only when stale."""
-        return refresh_review(self.ledger, options, force)
+    def review(
+        self, *, worth: Mapping[str, Any] | None = None, batch: int | None = None, force: bool = False
+    ) -> dict[str, Any]:
+        """What the model makes of the results. It is stored, and worked out again only when stale.
+
+        `worth` is the least gain that counts, by target, and `batch` the size of the next batch. Both last
+        until they are given again.
+        """
+        return refresh_review(self.ledger, worth, batch, force)
 
     def correct(self, id: str, values: Mapping[str, Any], *, note: str | None = None) -> Receipt:
         """Set variables or results, by name. None erases a result. The old values stay in the log."""

@@ -1,6 +1,7 @@
 """Where a campaign stands. Nothing here loads a model, but for `refresh_review`."""
 
 from collections import Counter
+from collections.abc import Mapping
 from html import escape
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from nextbatch.campaign.experiment import STATUSES
 from nextbatch.campaign.ledger import Ledger
+from nextbatch.campaign.review_options import USUAL_BATCH, checked_batch, checked_worth, goal_names
 from nextbatch.campaign.state import State
 from nextbatch.space.goals import Goals
 from nextbatch.space.pareto import hypervolume
@@ -63,16 +65,26 @@ def status_of(ledger: Ledger) -> Status:
     )
 
 
-def refresh_review(ledger: Ledger, options: dict[str, Any], force: bool = False) -> dict[str, Any]:
+def refresh_review(
+    ledger: Ledger, worth: Mapping[str, Any] | None, batch: int | None, force: bool
+) -> dict[str, Any]:
     """The review of the results as they stand, from the file if it is there. Options last until changed."""
     stored, state = ledger.review(), ledger.state()
-    before = stored[1]["options"] if stored else {}
-    options = before | {name: value for name, value in options.items() if value is not None}
+    spec, before = state.spec, stored[1]["options"] if stored else {}
+    if worth is None:  # The spec may have lost a goal since.
+        worth = {name: gain for name, gain in before.get("worth", {}).items() if name in goal_names(spec)}
+    options: dict[str, Any] = {
+        "worth": checked_worth(spec, worth),
+        "batch": checked_batch(before.get("batch", USUAL_BATCH) if batch is None else batch),
+    }
     if stored and stored[0] == state.evidence and options == before and not force:
         return stored[1]
-    review = {"options": options, **outside_the_space(state)}
-    ledger.store_review(state.evidence, review)
-    return review
+    from nextbatch.insight.review import review
+
+    found = review(spec, state.history, list(state.experiments), state.scratch_memory(), **options)
+    found |= {"options": options, **outside_the_space(state)}
+    ledger.store_review(state.evidence, found)
+    return found
 
 
 def outside_the_space(state: State) -> dict[str, int]:

@@ -9,7 +9,8 @@ from nextbatch.cli import options as o
 from nextbatch.cli.outputs import Destination
 from nextbatch.cli.review import show_review
 from nextbatch.cli.terminal import heading, print_json, progress_bar, say
-from nextbatch.cli.views import LINES_SHOWN, change_line, percent, show_columns, show_designs
+from nextbatch.cli.views import LINES_SHOWN, change_line, show_columns, show_designs
+from nextbatch.digits import percent
 
 if TYPE_CHECKING:
     from nextbatch.campaign.status import Status
@@ -23,20 +24,27 @@ def status(
     refresh: Annotated[
         bool, Option("--refresh", help="Refit the model, and review the results anew.")
     ] = False,
+    worth: Annotated[
+        list[str] | None,
+        Option(metavar="TARGET=GAIN", help="The least gain worth more experiments. It is remembered."),
+    ] = None,
+    batch: Annotated[
+        int | None, Option(metavar="N", min=1, help="The size of the next batch. It is remembered.")
+    ] = None,
     json: o.Json = False,
 ) -> None:
     """Counts, the best so far, and what the model makes of the results."""
     campaign = o.opened(path)
-    if refresh:
+    if refresh or worth or batch:
         with progress_bar("Reviewing the results"):
-            campaign.review(force=True)
+            campaign.review(worth=o.pairs(worth) or None, batch=batch, force=refresh)
     found = campaign.status(refresh=False)
     if json:
         print_json(found)
         return
     show_standing(campaign.spec, found)
     if found["review"]:
-        show_review(campaign.spec, found["review"])
+        show_review(found["review"])
     if found["review_is_stale"]:
         state = "is from before the latest changes" if found["review"] else "has not been made yet"
         say(f"\nThe model's review {state}. Run: nextbatch status {path} --refresh", "yellow")

@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from nextbatch.cli.terminal import note, progress_bar, say
+from nextbatch.cli.terminal import heading, note, progress_bar, say
 
 if TYPE_CHECKING:
     from nextbatch.campaign import Campaign
-    from nextbatch.space.spec import Spec
 
 
 def review_quietly(campaign: "Campaign") -> None:
@@ -21,7 +20,11 @@ def review_quietly(campaign: "Campaign") -> None:
         note(f"Everything is recorded, but the model's review could not be made: {error!r}")
 
 
-def show_review(spec: "Spec", review: Mapping[str, Any]) -> None:
+def show_review(review: Mapping[str, Any]) -> None:
+    for section in review["sections"]:
+        heading(section["title"])
+        for line in section["lines"]:
+            say(line, "yellow" if section["warning"] else "")
     if review["off_grid"] or review["out_of_bounds"]:
         say(
             f"\nMeasured rows off the grid: {review['off_grid']}; out of bounds: {review['out_of_bounds']}. "

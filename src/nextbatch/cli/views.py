@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from nextbatch.cli.terminal import estimate, exact, grid, note, print_json, say
+from nextbatch.cli.terminal import grid, heading, note, print_json, say
+from nextbatch.digits import estimate, exact, percent
 
 if TYPE_CHECKING:
     from nextbatch.campaign import Receipt
@@ -36,16 +37,16 @@ def show_designs(spec: "Spec", rows: Sequence[Row]) -> None:
     show_columns(columns)
     if absent:
         say(f"0 in all: {', '.join(absent)}")
+    if any(row.get("reason") for row in rows):
+        heading("Why these")
+        for id, row in zip(columns["id"], rows, strict=True):
+            say(f"{id}  {row.get('reason') or ''}")
 
 
 def show_columns(columns: Mapping[str, Sequence[str]]) -> None:
     filled = {header: cells for header, cells in columns.items() if any(cells)}
     if filled:
         grid(list(filled), list(zip(*filled.values(), strict=True)))
-
-
-def percent(share: float | None) -> str:
-    return "" if share is None else f"{share:.0%}"
 
 
 def show_receipt(receipt: "Receipt", as_json: bool) -> None:

@@ -1,0 +1,113 @@
+"""Plays the next experiments through on the model, many times over, to see how often one beats the bar."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nextbatch.model.surrogate import DEFAULT_RECIPE, Surrogate
+from nextbatch.space.goals import Goals
+from nextbatch.space.history import History, Memory
+from nextbatch.strategies.base import Round
+from nextbatch.strategies.climb import Climbers
+
+DRAWS = 400
+BEST_DESIGNS, OTHER_DESIGNS = 32, 128
+STARTS, GUIDES, SWEPT_LEVELS = 192, 12, 12
+MOST_FRONT_POINTS = 60
+
+
+@dataclass(frozen=True)
+class Bar:
+    """What a result must do to count as a gain."""
+
+    goals: Goals
+    front: np.ndarray  # (points, objectives): the utilities to beat. Empty while nothing meets the limits.
+    step: np.ndarray  # (objectives,): the least gain that counts.
+
+    @classmethod
+    def of(cls, goals: Goals, results: np.ndarray, step: np.ndarray) -> "Bar":
+        return cls(goals, goals.utilities(results[goals.front(results)]), step)
+
+    def margin(self, results: np.ndarray) -> np.ndarray:
+        """In steps, how far each row is ahead of every point of the front in some goal. Above 1 is a gain."""
+        utilities = np.ascontiguousarray((self.goals.utilities(results) / self.step).T)
+        margin = np.full(len(results), np.inf if len(self.front) else 2.0)
+        kept = np.unique(
+            np.linspace(0, len(self.front) - 1, min(len(self.front), MOST_FRONT_POINTS)).astype(int)
+        )
+        for point in self.front[kept] / self.step:
+            np.minimum(margin, (utilities - point[:, None]).max(axis=0), out=margin)
+        return np.where(self.goals.within_limits(results) & ~np.isnan(margin), margin, -np.inf)
+
+
+def possible_results(surrogate: Surrogate, history: History, memory: Memory) -> np.ndarray:
+    """(draws, designs, targets): joint draws of what promising untried designs would measure; NaN if they fail."""
+    rng = np.random.default_rng(0)
+    made = ~history.pending  # What is pending is still to come, like anything else.
+    past = History(
+        history.values[made],
+        history.results[made],
+        history.noise[made],
+        history.status[made],
+        history.planned,
+    )
+    round = Round(surrogate.space, past, rng, memory)
+    round.surrogates[DEFAULT_RECIPE] = surrogate
+    values = _promising(round)
+    targets = list(surrogate.space.spec.targets)
+    results = np.full((DRAWS, len(values), len(targets)), np.nan)
+    if not len(values):
+        return results
+    for column, name in enumerate(targets):
+        if round.goals.matters(column):
+            model = surrogate.models[name]
+            mean, covariance = model.gp.joint(model.features(values))
+            variances, axes = np.linalg.eigh(covariance)
+            spread = axes * np.sqrt(np.maximum(variances, 0) + model.gp.noise)
+            results[:, :, column] = model.to_results(mean + rng.normal(size=results.shape[:2]) @ spread.T)
+    results[rng.random(results.shape[:2]) > surrogate.success(values)] = np.nan
+    return results
+
+
+def chances(results: np.ndarray, bar: Bar) -> np.ndarray:
+    """Entry k: the share of draws in which one of the k + 1 most useful designs clears the bar.
+
+    Designs are chosen on half of the draws and judged on the other half, or luck would count as foresight.
+    """
+    margins = bar.margin(results.reshape(-1, results.shape[2])).reshape(results.shape[:2])
+    judged = []
+    for choosing, judging in (np.split(margins, 2), np.split(margins, 2)[::-1]):
+        gains = np.log1p(np.maximum(choosing, 0))
+        left, order = np.ones(gains.shape[1], bool), []
+        while left.any():
+            order.append(np.where(left, gains.sum(axis=0), -1).argmax())
+            left[order[-1]] = False
+            gains = np.maximum(gains - gains[:, order[-1:]], 0)
+        judged.append(np.logical_or.accumulate(judging[:, order] > 1, axis=1))
+    return np.vstack(judged).mean(axis=0)
+
+
+def _promising(round: Round) -> np.ndarray:
+    """The best designs that a short search meets, and then others from the upper part of all it met."""
+    space, rng, acquisition = round.space, round.rng, round.acquisition()
+    met, worths = [], []
+
+    def score(levels: np.ndarray) -> np.ndarray:
+        values = space.values(levels)
+        usable = round.untried_values(values) & space.obeys_rules(levels)
+        worth = np.where(usable, acquisition(values), -np.inf)
+        met.append(values[usable])
+        worths.append(worth[usable])
+        return worth
+
+    guides = space.repair(space.nearest(acquisition.leaders[: max(GUIDES, acquisition.front_size)]), rng)
+    nearby = space.nudge(guides[rng.integers(len(guides), size=STARTS)], rng)
+    climbers = Climbers(space, score, np.vstack([nearby, space.sample(STARTS, rng)]))
+    climbers.keep(3)
+    climbers.sweep(guides, rng, SWEPT_LEVELS)
+    values, first = np.unique(np.vstack(met), axis=0, return_index=True)
+    values = values[np.argsort(-np.concatenate(worths)[first], kind="stable")]
+    if len(values) <= BEST_DESIGNS + OTHER_DESIGNS:
+        return values
+    others = np.geomspace(BEST_DESIGNS, len(values) - 1, OTHER_DESIGNS).astype(int)
+    return values[np.union1d(np.arange(BEST_DESIGNS), others)]

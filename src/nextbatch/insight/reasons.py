@@ -1,0 +1,109 @@
+"""Why a design was proposed, told from the measured experiment that is most like it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from nextbatch.insight.words import amount, digits_to_show, listed, number
+from nextbatch.model.surrogate import Surrogate
+from nextbatch.model.threads import one_thread
+from nextbatch.space.goals import Goals
+from nextbatch.space.history import History, Memory, design_values, label_code
+from nextbatch.space.spec import Design, Spec
+
+MOST_CHANGES = 4
+CHUNK_CELLS = 2_000_000
+# A design explores where the model's doubt is above this share of the results' spread,
+EXPLORING_DOUBT = 0.5
+# or where it lies further than this from every experiment, with each variable's range counting 1.
+EXPLORING_DISTANCE = 0.25
+
+
+def explain(
+    surrogate: Surrogate, history: History, ids: Sequence[str], designs: Sequence[Design], memory: Memory
+) -> list[dict[str, Any]]:
+    """For each design: `nearest` (an id), `move`, `gain` over the nearest by target, and all of it as `reason`."""
+    spec = surrogate.space.spec
+    goals = Goals.of(spec, history, memory)
+    wanted = {c: name for c, name in enumerate(spec.targets) if goals.matters(c) and name in surrogate.models}
+    if not len(designs) or not history.measured.any():
+        return [{} for _ in designs]
+    values = design_values(spec, designs)
+    with one_thread():
+        rows, distances = _nearest(surrogate, history, list(wanted), values)
+        predicted, sd = surrogate.predict(values)
+        doubts = [surrogate.models[name].latent(values)[1] for name in wanted.values()]
+    far = distances > EXPLORING_DISTANCE * np.sqrt(len(spec.variables))
+    exploring = far | (np.max([np.zeros(len(values)), *doubts], axis=0) > EXPLORING_DOUBT)
+    reasons = []
+    for index, row in enumerate(rows):
+        changes = _changes(surrogate, history.values[row], values[index])
+        move = "repeats" if not changes else "explores" if exploring[index] else "refines"
+        opening = {
+            "repeats": f"Repeats {ids[row]}.",
+            "refines": f"Refines {ids[row]}: {changes}.",
+            "explores": f"Explores. Nearest is {ids[row]}: {changes}.",
+        }[move]
+        gains = predicted[index] - history.results[row]
+        outlooks = [
+            _outlook(spec, name, predicted[index, c], sd[index, c], gains[c]) for c, name in wanted.items()
+        ]
+        reasons.append(
+            {
+                "reason": opening + (f" Predicted {listed(outlooks)}." if outlooks else ""),
+                "nearest": ids[row],
+                "move": move,
+                "gain": {name: float(gains[c]) for c, name in wanted.items() if np.isfinite(gains[c])},
+            }
+        )
+    return reasons
+
+
+def _nearest(
+    surrogate: Surrogate, history: History, columns: list[int], values: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The closest row and its distance, among those with the most results to compare."""
+    known = np.isfinite(history.results[:, columns]).sum(axis=1)
+    rows = np.flatnonzero(history.measured & (known == known.max()))
+    chunks = np.array_split(values, min(len(values), len(values) * len(rows) // CHUNK_CELLS + 1))
+    measured, closest, distances = history.values[rows], [], []
+    for chunk in chunks:
+        between = surrogate.features.distances(chunk, measured)
+        closest.append(rows[between.argmin(axis=1)])
+        distances.append(between.min(axis=1))
+    return np.concatenate(closest), np.concatenate(distances)
+
+
+def _changes(surrogate: Surrogate, before: np.ndarray, after: np.ndarray) -> str:
+    """The variables that differ, by the largest share of their range first."""
+    spec = surrogate.space.spec
+    differing = np.flatnonzero(~np.isclose(before, after, rtol=1e-9, atol=0))
+    if not len(differing):
+        return ""
+    one_each = np.where(np.arange(len(before)) == differing[:, None], after, before)
+    sizes = surrogate.features.distances(one_each, before[None])[:, 0]
+    phrases = [
+        f"{spec.variables[c]} {_shown(spec, c, before[c], False)} → {_shown(spec, c, after[c], True)}"
+        for c in differing[np.argsort(-sizes, kind="stable")]
+    ]
+    if len(phrases) > MOST_CHANGES + 1:
+        phrases[MOST_CHANGES:] = [f"{len(phrases) - MOST_CHANGES} smaller changes"]
+    return listed(phrases)
+
+
+def _shown(spec: Spec, column: int, value: float, with_unit: bool) -> str:
+    name = spec.variables[column]
+    setting = spec.settings.get(name)
+    if np.isnan(value):
+        return "unknown"
+    if setting and setting.labels:
+        return next((label for label in setting.labels if label_code(label) == value), "another")
+    if setting and value == setting.skip:
+        return "left out"
+    return amount(spec, name, value, 5) if with_unit else number(value, 5)
+
+
+def _outlook(spec: Spec, name: str, predicted: float, sd: float, gain: float) -> str:
+    text = f"{name} {number(predicted, digits_to_show(predicted, 10 * sd))} ± {amount(spec, name, sd, 2)}"
+    return f"{text} ({'+' if gain >= 0 else ''}{number(gain, 2)} on it)" if np.isfinite(gain) else text

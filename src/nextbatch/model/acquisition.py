@@ -91,7 +91,7 @@ class Acquisition:
 
     @property
     def merit_suffices(self) -> bool:
-        """Whether merit alone can rank designs: one goal, with nothing to risk and nothing to keep away from."""
+        """Whether merit alone can rank designs: one goal, nothing to risk and nothing to keep away from."""
         return self._warped_goal and not (self._limits or self.surrogate.viability or len(self.under_way))
 
     @cached_property
@@ -190,7 +190,7 @@ class Acquisition:
         return front
 
     @cached_property
-    def _boxes(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    def _boxes(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each goal: the distinct edges of the boxes beyond the front, and each box's two among them."""
         front = self._front
         reference = front.min(axis=0) - 0.2 * np.maximum(np.ptp(front, axis=0), self._spreads)
@@ -199,7 +199,7 @@ class Acquisition:
         )
         corners = np.stack(open_boxes(front[kept], reference))
         distinct = (np.unique(corners[:, :, goal], return_inverse=True) for goal in range(self.objectives))
-        return [(edges, *where.reshape(2, -1)) for edges, where in distinct]
+        return [(edges, where.reshape(2, -1)) for edges, where in distinct]
 
     def _log_gain(self, latent: dict[int, Normal], count: int) -> np.ndarray:
         if not self._goal_columns:
@@ -213,7 +213,7 @@ class Acquisition:
             [(column, outcome)] = outcomes.items()
             return np.log(self._gain_over(column, outcome, self._front[0])[0] + 1e-300)
         volumes = np.ones((1, 1))
-        for (column, outcome), (edges, low, high) in zip(outcomes.items(), self._boxes, strict=True):
+        for (column, outcome), (edges, (low, high)) in zip(outcomes.items(), self._boxes, strict=True):
             gains = self._gain_over(column, outcome, edges)
             volumes = volumes * np.maximum(gains[low] - gains[high], 0)
         return np.log(volumes.sum(axis=0) + 1e-300)

@@ -69,7 +69,7 @@ class GaussianProcess:
         return self.weights / precision, precision**-0.5
 
     def kernel_gradient(self) -> tuple[np.ndarray, np.ndarray]:
-        """Of minus the log likelihood, in the kernel's log parameters; and the diagonal of K⁻¹, a by-product."""
+        """Of minus the log likelihood, in the kernel's log parameters; and, on the way, K⁻¹'s diagonal."""
         precision = lapack.dpotri(self.factor)[0].T
         weights = precision - np.outer(self.weights, self.weights)
         gradient = covariance_gradient(self.kernel, self.known, weights)

@@ -15,7 +15,7 @@ def log_expected_improvement(mean: np.ndarray, sd: np.ndarray, threshold: float)
     """Stays informative where the improvement itself underflows (Ament et al., NeurIPS 2023)."""
     z = (mean - threshold) / sd
     below = np.abs(z)
-    # The improvement at -|z|, over the density there. It tends to 1 / z², which takes over before rounding does.
+    # The improvement at -|z|, over the density there. Its limit, 1 / z², takes over before rounding.
     ratio = np.where(below < 1e3, 1 - below * erfcx(below / 2**0.5) * _ROOT_2PI / 2, 1 / (3 + below**2))
     log_below = np.log(ratio / _ROOT_2PI) - z * z / 2
     return np.log(sd) + np.where(z > 0, np.log(below + np.exp(log_below) + 1e-300), log_below)

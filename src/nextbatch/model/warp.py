@@ -8,7 +8,7 @@ from scipy.special import boxcox1p, inv_boxcox1p
 
 @dataclass(frozen=True)
 class Warp:
-    """Yeo and Johnson's transform with a power of its own on each side of the median: 1 is straight, 0 a log."""
+    """Yeo and Johnson's transform with a power for each side of the median: 1 is straight, 0 a log."""
 
     centre: float
     width: float

@@ -68,7 +68,7 @@ class Goals:
     def within_limits(self, results: np.ndarray) -> np.ndarray:
         """Whether every limit is known to be met."""
         limited = np.isfinite(self.lows) | np.isfinite(self.highs)
-        return ((self.lows <= results) & (results <= self.highs))[:, limited].all(axis=1)
+        return np.all(((self.lows <= results) & (results <= self.highs))[:, limited], axis=1)
 
     def front(self, results: np.ndarray) -> np.ndarray:
         """Indexes of the best row within the limits, or of the Pareto front."""

@@ -48,7 +48,7 @@ class Space:
 
     def valid(self, levels: np.ndarray) -> np.ndarray:
         """The one check of every design that leaves. It relies on none of the counting."""
-        valid = ((levels >= 0) & (levels < self.sizes)).all(axis=1)
+        valid = np.all((levels >= 0) & (levels < self.sizes), axis=1)
         levels = np.where(valid[:, None], levels, 0)
         for column, axis in enumerate(self.grid.axes):
             valid &= axis.allowed[levels[:, column]]
@@ -73,7 +73,7 @@ class Space:
         return np.isclose(self.values(self.closest_levels(values)), values, rtol=1e-9, atol=0).all(axis=1)
 
     def within_bounds(self, values: np.ndarray) -> np.ndarray:
-        return ~self.outside(values).any(axis=1)
+        return ~np.any(self.outside(values), axis=1)
 
     def outside(self, values: np.ndarray) -> np.ndarray:
         """(designs, variables): which values lie beyond their bounds, or are not among the labels."""
@@ -221,7 +221,7 @@ class Space:
         drawn[0] = find_design(self.spec, self.grid, self.rules, self.pins)
         reached = self._descend(drawn[:64], rng, DESCENT_STEPS)
         if not (valid := self.valid(reached)).any():
-            broken = self.rules.excess(self.values(reached)).any(axis=0) | ~self.rules.linear
+            broken = np.any(self.rules.excess(self.values(reached)), axis=0) | ~self.rules.linear
             texts = dict.fromkeys(text for text, bad in zip(self.rules.texts, broken, strict=True) if bad)
             raise InputError(f"No design within the bounds was found that obeys: {'; '.join(texts)}.")
         return reached[valid]

@@ -72,7 +72,7 @@ class Modelled(Strategy):
     def score(
         self, levels: np.ndarray, judge: Callable[[np.ndarray], np.ndarray] | None = None
     ) -> np.ndarray:
-        """The worth of each design, or another judge's mark; minus infinity where it is tried or breaks a rule."""
+        """Each design's worth, or another judge's mark; minus infinity if it is tried or breaks a rule."""
         values = self.round.space.values(levels)
         usable = self.round.untried_values(values) & self.round.space.obeys_rules(levels)
         return np.where(usable, (judge or self.worth)(values), -np.inf)

@@ -38,7 +38,8 @@ def strategy_named(name: str) -> type[Strategy]:
 
 def stages_of(text: str) -> list[Stage]:
     """Read "random:20, bo:80, dqn". The last stage never ends."""
-    stages, total = [], 0
+    stages: list[Stage] = []
+    total = 0
     *early, last = (stage.partition(":") for stage in text.split(","))
     for name, colon, count in (*early, last):
         if (colon or len(stages) < len(early)) and not count.strip().isdecimal():

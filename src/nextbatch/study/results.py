@@ -54,8 +54,8 @@ def run_study(
         "summary": tables.summary_table(every_score),
         "tests": tables.significance_table(every_score),
     }
-    for kind, table in written.items():
-        files[f"{kind}.csv"] = table_bytes(".csv", _NO_UNITS, list(table.columns), table.to_dict("records"))
+    for title, table in written.items():
+        files[f"{title}.csv"] = table_bytes(".csv", _NO_UNITS, list(table.columns), table.to_dict("records"))
     paths = [folder / f"{name}-{ending}" for ending in files]
     for path, content in zip(paths, files.values(), strict=True):
         path.write_bytes(content)

@@ -5,10 +5,10 @@ from typing import Annotated
 import typer
 
 import nextbatch
-from nextbatch.cli import batches, edits, overview, results, run, setup, study
+from nextbatch.cli import batches, edits, overview, report, results, run, serve, setup, study
 
 COMMANDS = {
-    "Start": [setup.draft, batches.suggest, setup.init],
+    "Start": [setup.draft, batches.suggest, setup.init, serve.serve],
     "Each round": [batches.ask, results.tell, overview.status, batches.pending, batches.predict],
     "Put right": [
         edits.correct,
@@ -19,7 +19,7 @@ COMMANDS = {
         edits.undo,
         setup.spec,
     ],
-    "Look back": [overview.export, overview.log],
+    "Look back": [report.report, overview.export, overview.log],
     "Automate and study": [run.run, study.study],
 }
 

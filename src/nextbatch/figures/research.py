@@ -32,7 +32,8 @@ class Samples(NamedTuple):
 
 
 def curves_figure(shown: Sequence[Panel], columns: int = 4) -> Figure:
-    figure, axes = panels(len(shown), columns, (4.4, 3.2) if len(shown) < 5 else (2.9, 2.2))
+    size = (6.6, 4.0) if len(shown) == 1 else (4.0, 3.2) if len(shown) < 5 else (2.9, 2.2)
+    figure, axes = panels(len(shown), columns, size)
     for each, panel in zip(axes, shown, strict=True):
         for index, (strategy, curves) in enumerate(panel.curves.items()):
             draw_runs(each, curves.x, curves.runs, colour(index), strategy)
@@ -75,9 +76,9 @@ def patterns_figure(samples: Mapping[str, Samples], moments: Sequence[int], high
         lead = _density(first.places[first.numbers <= moment], box)
         lead -= _density(second.places[second.numbers <= moment], box)
         _map(axes[2, column], lead, box, "BrBG", -np.abs(lead).max())
-    for each in flat:
-        each.set(xticks=[], yticks=[], xlim=box[0], ylim=box[1])
-        each.spines[:].set_visible(False)
+    for panel in flat:
+        panel.set(xticks=[], yticks=[], xlim=box[0], ylim=box[1])
+        panel.spines[:].set_visible(False)
     key = f"Density maps:\ngreen, more often\n{plain(first_name)};\nbrown, more often\n{plain(second_name)}"
     axes[2, 0].text(0.5, 0.5, key, ha="center", va="center", fontsize=9, transform=axes[2, 0].transAxes)
     figure.colorbar(dots, ax=axes[:2].ravel().tolist(), label="result", shrink=0.8, pad=0.01)

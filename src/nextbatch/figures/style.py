@@ -1,14 +1,24 @@
-"""The look that all figures share. No pyplot and no global settings, so threads may draw at once."""
+"""The look that all figures share. Without pyplot, there is no current figure for threads to contend for."""
 
+import threading
+import warnings
 from io import BytesIO
+from typing import Any
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 GREY = "#777777"
+PALE = "#a9b2ba"
+# Beyond this many, points go into an SVG as one image, which keeps it small and quick.
+MANY_POINTS = 600
+
+_saving = threading.Lock()  # Matplotlib's settings and its parser of tick labels are global.
 
 
 def colour(index: int) -> str:
@@ -17,7 +27,16 @@ def colour(index: int) -> str:
 
 def plain(text: str) -> str:
     """A user's text, kept from being read as a formula."""
-    return text.replace("$", r"\$")
+    return "".join(letter if letter.isprintable() else " " for letter in text).replace("$", r"\$")
+
+
+def axis_label(name: str, unit: str | None, longest: int = 40) -> str:
+    return plain(shortened(name, longest) + (f" ({unit})" if unit else ""))
+
+
+def shortened(text: str, longest: int) -> str:
+    """Cut in the middle, since long labels often differ only at their ends."""
+    return text if len(text) <= longest else f"{text[: longest // 2]}…{text[1 - longest // 2 :]}"
 
 
 def panels(
@@ -45,11 +64,33 @@ def draw_runs(axes: Axes, x: np.ndarray, runs: np.ndarray, colour: str, label: s
         axes.fill_between(x, mean - sd, mean + sd, color=colour, alpha=0.15, linewidth=0)
 
 
+def draw_points(axes: Axes, x: np.ndarray, y: np.ndarray, **style: Any) -> PathCollection:
+    """A scatter whose dots shrink as they multiply."""
+    size = 26 if len(x) < 60 else 14 if len(x) < MANY_POINTS else 6
+    return axes.scatter(x, y, **{"s": size, "linewidths": 0, "rasterized": len(x) > MANY_POINTS, **style})
+
+
+def draw_legend(figure: Figure) -> None:
+    """Above the axes, where it hides no point."""
+    figure.legend(loc="outside upper center", ncols=4, frameon=False, fontsize=9, handletextpad=0.4)
+
+
+def svg(figure: Figure) -> bytes:
+    """With text left as text, so that a browser sets names in scripts which Matplotlib's font lacks."""
+    drawn = BytesIO()
+    with _saving, rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(drawn, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
+    return drawn.getvalue()
+
+
 def png(figure: Figure, dpi: int = 90) -> bytes:
     """With a palette, which takes a third of the bytes."""
     from PIL import Image
 
     drawn, packed = BytesIO(), BytesIO()
     figure.savefig(drawn, format="png", dpi=dpi)
-    Image.open(drawn).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(packed, "png", optimize=True)
+    Image.open(drawn).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(
+        packed, "png", optimize=True
+    )
     return packed.getvalue()

@@ -1,0 +1,77 @@
+"""Pictures of what the model has learnt, from the data of its review."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from nextbatch.figures.results import SIZE
+from nextbatch.figures.style import (
+    GREY,
+    axis_label,
+    colour,
+    draw_legend,
+    draw_points,
+    panels,
+    plain,
+    shortened,
+)
+
+EFFECT_COLUMNS = 4
+
+
+def predicted_against_measured(held_out: Mapping[str, Sequence[float]], label: str) -> Figure:
+    figure, (axes,) = panels(size=SIZE)
+    measured, predicted, sd = (np.array(held_out[key], float) for key in ("measured", "predicted", "sd"))
+    both = np.r_[measured, predicted]
+    ends = [np.nanmin(both), np.nanmax(both)]
+    axes.plot(ends, ends, "--", color=GREY, linewidth=1, label="perfect prediction")
+    axes.vlines(measured, predicted - sd, predicted + sd, color=colour(0), alpha=0.18, linewidth=1)
+    draw_points(axes, measured, predicted, color=colour(0), alpha=0.8, label="recipe, ± 1 sd")
+    axes.set(xlabel=f"Measured {label}", ylabel=f"Predicted {label}")
+    draw_legend(figure)
+    return figure
+
+
+def effects(curves: Sequence[Mapping[str, Any]], label: str, logarithmic: Sequence[str] = ()) -> Figure:
+    """A panel for each variable, all on one scale, so that a flat line means little effect."""
+    figure, all_axes = panels(len(curves), EFFECT_COLUMNS, (2.65, 2.3))
+    figure.set_figwidth(2.65 * EFFECT_COLUMNS if len(curves) > 2 else SIZE[0] * len(curves))
+    heights = np.array([y for curve in curves for y in (*curve["y"], curve["skipped"])], float)
+    low, high = np.nanmin(heights), np.nanmax(heights)
+    margin = 0.1 * (high - low or abs(high) or 1)
+    for place, (axes, curve) in enumerate(zip(all_axes, curves, strict=True)):
+        _draw_effect(axes, curve, curve["variable"] in logarithmic)
+        # Equal limits, since shared axes take twice as long to lay out.
+        axes.set_ylim(low - margin, high + margin)
+        axes.yaxis.set_major_locator(MaxNLocator(4))
+        if place % EFFECT_COLUMNS:
+            axes.tick_params(labelleft=False)
+        else:
+            axes.set_ylabel(label)
+    return figure
+
+
+def _draw_effect(axes: Axes, curve: Mapping[str, Any], logarithmic: bool) -> None:
+    x, y = curve["x"], np.array(curve["y"], float)
+    if any(isinstance(level, str) for level in x):
+        axes.plot(y, "o", color=colour(0))
+        labels = [plain(shortened(str(level), 14)) for level in x]
+        slanted: dict[str, Any] = {"rotation": 45, "ha": "right"} if sum(map(len, labels)) > 22 else {}
+        axes.set_xticks(range(len(x)), labels, **slanted)
+        axes.set_xlim(-0.5, len(x) - 0.5)
+    else:
+        axes.plot(x, y, "-" if len(x) > 3 else "o-", color=colour(0), linewidth=2)
+        if logarithmic and min(x, default=0) > 0:
+            axes.set_xscale("log")
+            axes.minorticks_off()
+        else:
+            axes.xaxis.set_major_locator(MaxNLocator(4))
+    if curve["skipped"] is not None:
+        axes.axhline(curve["skipped"], color=colour(1), linestyle="--", linewidth=1, label="step left out")
+        axes.legend(frameon=False, fontsize=8)
+    axes.set_xlabel(axis_label(curve["variable"], curve["unit"], 22))
+    axes.set_title(f"{curve['share']:.0%} of the effect", fontsize=9, color=GREY, loc="left", y=1)

@@ -1,0 +1,155 @@
+"""Which pictures a campaign has. Listing them draws nothing, and does not load Matplotlib."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nextbatch.campaign.state import State
+from nextbatch.errors import InputError
+from nextbatch.space.goals import Goals
+from nextbatch.space.spec import Spec
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str  # Made of positions in the spec, and never of the user's text, so it can stand in an address.
+    title: str
+    caption: str
+    figure: Callable[[], "Figure"]
+    wide: bool = False
+
+    def svg(self) -> bytes:
+        from nextbatch.figures.style import svg
+
+        return svg(self.figure())
+
+
+def result_pictures(state: State) -> list[Picture]:
+    """The front for each pair of goals, and the best so far."""
+    goals, names = Goals.of(state.spec, state.history, state.memory), list(state.spec.targets)
+    known = np.isfinite(state.history.results)
+    pictures = [
+        Picture(
+            f"front-{first}-{second}",
+            f"{names[second]} against {names[first]}",
+            "No experiment beats a point of the front on every goal. Proposals show the prediction ± 1 sd.",
+            partial(_front, state, goals, [first, second]),
+        )
+        for first, second in combinations(goals.columns if goals.pareto else (), 2)
+        if known[:, [first, second]].all(axis=1).any()
+    ]
+    if goals.weighted and known[:, goals.columns].all(axis=1).any():
+        caption = "The weighted mean of the goals, each divided by its scale."
+        pictures.append(
+            Picture("merit", "Best figure of merit so far", caption, partial(_merit, state, goals))
+        )
+    return pictures + [
+        Picture(f"best-{column}", f"Best {names[column]} so far", "", partial(_best, state, goals, column))
+        for column in goals.columns or range(len(names))
+        if known[:, column].any()
+    ]
+
+
+def model_pictures(spec: Spec, review: Mapping[str, Any] | None) -> dict[str, list[Picture]]:
+    """Those that belong under each section of the review."""
+    pictures: dict[str, list[Picture]] = {"quality": [], "effects": []}
+    for place, (name, found) in enumerate((review or {}).get("targets", {}).items()):
+        if found["held_out"]["measured"]:
+            caption = "Each recipe was predicted without its own results. Nearer the line is better."
+            draw = partial(_held_out, name, found)
+            pictures["quality"].append(
+                Picture(f"held-out-{place}", f"{name}: predicted against measured", caption, draw)
+            )
+        if found["effects"]:
+            caption = "The model's mean prediction as one variable changes. It shows association, not cause."
+            draw = partial(_effects, spec, name, found)
+            wide = len(found["effects"]) > 1
+            pictures["effects"].append(Picture(f"effects-{place}", f"What moves {name}", caption, draw, wide))
+    return pictures
+
+
+def ternary_parts(state: State) -> list[int]:
+    """The positions of the three parts most often present in the first mixture that has so many."""
+    present = (state.history.values[state.history.measured] > 0).sum(axis=0)
+    for mixture in state.spec.mixtures.values():
+        if len(mixture.parts) >= 3 and state.history.measured.any():
+            columns = map(state.spec.variables.index, mixture.parts)
+            return sorted(sorted(columns, key=lambda column: -present[column])[:3])
+    return []
+
+
+def ternary_picture(state: State, parts: Sequence[int], column: int) -> Picture:
+    spec = state.spec
+    names = [name for part in parts for name in spec.variables[part : part + 1]]
+    mixture = next((each for each in spec.mixtures.values() if each.parts.keys() >= set(names)), None)
+    if not mixture or len(parts) != 3 or len(set(names)) != 3 or not 0 <= column < len(spec.targets):
+        raise InputError("Choose three different parts of one mixture, and a result.")
+
+    def figure() -> "Figure":
+        from nextbatch.figures.ternary import ternary
+
+        amounts, values = state.history.values[:, parts], state.history.results[:, column]
+        utilities = Goals(spec, {}).utility(column, values)
+        pending = amounts[state.history.pending]
+        return ternary(amounts, values, utilities, pending, names, mixture.unit, _label(spec, column))
+
+    caption = "Recipes that differ only in other variables fall on one spot, with the best on top."
+    title = f"{list(spec.targets)[column]} over {', '.join(names)}"
+    return Picture("-".join(map(str, ["ternary", *parts, column])), title, caption, figure)
+
+
+def _label(spec: Spec, column: int) -> str:
+    from nextbatch.figures.style import axis_label
+
+    name = list(spec.targets)[column]
+    return axis_label(name, spec.units[name])
+
+
+def _best(state: State, goals: Goals, column: int) -> "Figure":
+    from nextbatch.figures.results import best_so_far
+
+    values, eligible = state.history.results[:, column], goals.within_limits(state.history.results)
+    return best_so_far(values, goals.utility(column, values), eligible, _label(state.spec, column))
+
+
+def _merit(state: State, goals: Goals) -> "Figure":
+    from nextbatch.figures.results import best_so_far
+
+    merit = goals.utilities(state.history.results)[:, 0]
+    return best_so_far(merit, merit, goals.within_limits(state.history.results), "Figure of merit")
+
+
+def _front(state: State, goals: Goals, pair: list[int]) -> "Figure":
+    from nextbatch.figures.results import pareto_front
+
+    results, names = state.history.results, list(state.spec.targets)
+    keys = [f"{names[column]}_{kind}" for kind in ("pred", "sd") for column in pair]
+    proposals = (row.proposal or {} for row in state.experiments.values() if row.status == "pending")
+    said = np.array([[each[key] for key in keys] for each in proposals if each.keys() >= set(keys)])
+    said = said.reshape(-1, 4)
+    labels = _label(state.spec, pair[0]), _label(state.spec, pair[1])
+    eligible, front = goals.within_limits(results), goals.front(results)
+    joined = len(goals.columns) == 2
+    return pareto_front(results[:, pair], eligible, front, said[:, :2], said[:, 2:], labels, joined)
+
+
+def _held_out(name: str, found: Mapping[str, Any]) -> "Figure":
+    from nextbatch.figures.model import predicted_against_measured
+    from nextbatch.figures.style import axis_label
+
+    return predicted_against_measured(found["held_out"], axis_label(name, found["unit"], 24))
+
+
+def _effects(spec: Spec, name: str, found: Mapping[str, Any]) -> "Figure":
+    from nextbatch.figures.model import effects
+    from nextbatch.figures.style import axis_label
+
+    logarithmic = [variable for variable, setting in spec.settings.items() if setting.log]
+    return effects(found["effects"], axis_label(name, found["unit"], 18), logarithmic)

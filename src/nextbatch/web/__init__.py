@@ -1,0 +1,1 @@
+"""The page for the bench and the API for the robot. Both parse, call the Campaign, and show."""

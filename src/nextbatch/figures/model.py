@@ -38,8 +38,9 @@ def predicted_against_measured(held_out: Mapping[str, Sequence[float]], label: s
 
 def effects(curves: Sequence[Mapping[str, Any]], label: str, logarithmic: Sequence[str] = ()) -> Figure:
     """A panel for each variable, all on one scale, so that a flat line means little effect."""
-    figure, all_axes = panels(len(curves), EFFECT_COLUMNS, (2.65, 2.3))
-    figure.set_figwidth(2.65 * EFFECT_COLUMNS if len(curves) > 2 else SIZE[0] * len(curves))
+    figure, all_axes = panels(len(curves), EFFECT_COLUMNS, (SIZE[0] / 2, 2.0))
+    figure.set_figwidth(SIZE[0] * min(len(curves), 2))
+    figure.set_layout_engine("constrained", hspace=0.1)
     heights = np.array([y for curve in curves for y in (*curve["y"], curve["skipped"])], float)
     low, high = np.nanmin(heights), np.nanmax(heights)
     margin = 0.1 * (high - low or abs(high) or 1)

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from nextbatch.figures.style import PALE, colour, draw_legend, draw_points, draw_runs, panels
 
-SIZE = (5.2, 3.6)
+SIZE = (4.5, 3.2)
 _CROSSES: dict[str, Any] = {"color": PALE, "marker": "x", "linewidths": 0.8}
 
 
@@ -21,7 +21,7 @@ def best_so_far(values: np.ndarray, utilities: np.ndarray, eligible: np.ndarray,
         draw_points(axes, numbers[within], values[within], color=PALE, label="measured")
         scores = np.where(within, utilities, -np.inf)
         records = np.flatnonzero(scores > np.r_[-np.inf, np.maximum.accumulate(scores)[:-1]])
-        corners = np.r_[np.repeat(numbers[records], 2)[1:], len(values)]
+        corners = np.r_[np.repeat(numbers[records], 2)[1:], numbers[known][-1]]
         draw_runs(axes, corners, np.repeat(values[records], 2)[None], colour(0), "best so far")
         draw_points(axes, numbers[records], values[records], color=colour(0), s=22, zorder=3)
     if (outside := known & ~eligible).any():

@@ -72,7 +72,8 @@ def draw_points(axes: Axes, x: np.ndarray, y: np.ndarray, **style: Any) -> PathC
 
 def draw_legend(figure: Figure) -> None:
     """Above the axes, where it hides no point."""
-    figure.legend(loc="outside upper center", ncols=4, frameon=False, fontsize=9, handletextpad=0.4)
+    spacing: dict[str, Any] = {"handletextpad": 0.3, "handlelength": 1.4, "columnspacing": 1.0}
+    figure.legend(loc="outside upper center", ncols=4, frameon=False, fontsize=9, **spacing)
 
 
 def svg(figure: Figure) -> bytes:

@@ -32,14 +32,14 @@ class Picture:
 
 
 def result_pictures(state: State) -> list[Picture]:
-    """The front for each pair of goals, and the best so far."""
+    """The front for each pair of goals, the best so far, and the triangle of the commonest parts."""
     goals, names = Goals.of(state.spec, state.history, state.memory), list(state.spec.targets)
     known = np.isfinite(state.history.results)
     pictures = [
         Picture(
             f"front-{first}-{second}",
             f"{names[second]} against {names[first]}",
-            "No experiment beats a point of the front on every goal. Proposals show the prediction ± 1 sd.",
+            "Nothing measured beats a point of the front on every goal. Bars show ± 1 sd of a prediction.",
             partial(_front, state, goals, [first, second]),
         )
         for first, second in combinations(goals.columns if goals.pareto else (), 2)
@@ -50,11 +50,14 @@ def result_pictures(state: State) -> list[Picture]:
         pictures.append(
             Picture("merit", "Best figure of merit so far", caption, partial(_merit, state, goals))
         )
-    return pictures + [
+    pictures += [
         Picture(f"best-{column}", f"Best {names[column]} so far", "", partial(_best, state, goals, column))
         for column in goals.columns or range(len(names))
         if known[:, column].any()
     ]
+    if usual := usual_ternary(state):
+        pictures.append(ternary_picture(state, usual[:3], usual[3]))
+    return pictures
 
 
 def model_pictures(spec: Spec, review: Mapping[str, Any] | None) -> dict[str, list[Picture]]:
@@ -75,13 +78,14 @@ def model_pictures(spec: Spec, review: Mapping[str, Any] | None) -> dict[str, li
     return pictures
 
 
-def ternary_parts(state: State) -> list[int]:
-    """The positions of the three parts most often present in the first mixture that has so many."""
+def usual_ternary(state: State) -> list[int]:
+    """The positions of the three commonest parts of the first mixture with three, and of the first goal."""
     present = (state.history.values[state.history.measured] > 0).sum(axis=0)
     for mixture in state.spec.mixtures.values():
         if len(mixture.parts) >= 3 and state.history.measured.any():
             columns = map(state.spec.variables.index, mixture.parts)
-            return sorted(sorted(columns, key=lambda column: -present[column])[:3])
+            commonest = sorted(columns, key=lambda column: -present[column])[:3]
+            return [*sorted(commonest), next(iter(Goals(state.spec, {}).columns), 0)]
     return []
 
 

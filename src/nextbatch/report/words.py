@@ -23,7 +23,7 @@ def titled(spec: Spec, name: str) -> str:
 
 
 def goal_of(name: str, target: Target) -> str:
-    unit = f" {target.unit}" if target.unit else ""
+    unit = f"\N{NO-BREAK SPACE}{target.unit}" if target.unit else ""
     if isinstance(target.goal, float):
         wish = f"Bring {name} close to {exact(target.goal)}{unit}"
     else:

@@ -3,6 +3,8 @@
 Send `ask` and `tell` with an `Idempotency-Key`, and a request that is repeated has one effect.
 """
 
+import re
+from difflib import get_close_matches
 from itertools import islice
 from typing import Annotated, Any
 
@@ -11,6 +13,9 @@ from fastapi import APIRouter, Header, Query
 from starlette.responses import JSONResponse
 
 from nextbatch.campaign.tables import experiments_table
+from nextbatch.errors import InputError
+from nextbatch.limits import MAX_COLUMNS
+from nextbatch.space.spec import Spec
 from nextbatch.space.spec_file import spec_dict
 from nextbatch.web import messages as m
 from nextbatch.web.bench import TheBench
@@ -54,6 +59,7 @@ async def ask(bench: TheBench, body: m.Ask, key: Key = None) -> Any:
 @router.post("/tell", response_model=m.Receipt)
 def tell(bench: TheBench, body: m.Tell, key: Key = None) -> Any:
     """Record results: all of the rows, or none."""
+    _check_spelling(bench.campaign.spec, body.rows)
     return bench.campaign.tell(body.rows, changed=body.changed, dry_run=body.dry_run, key=key).as_dict()
 
 
@@ -93,3 +99,19 @@ def experiments(
 def spec(bench: TheBench) -> dict[str, Any]:
     """The variables and targets, with their bounds and units."""
     return spec_dict(bench.campaign.spec)
+
+
+def _check_spelling(spec: Spec, rows: list[m.Row]) -> None:
+    """A sheet's misspelt result earns a note. No robot reads notes, so here it would be lost."""
+    given = {key.casefold(): key for row in rows for key in row}
+    for name, target in spec.targets.items():
+        sought = name.casefold()
+        if sought in given:
+            continue
+        for close in get_close_matches(sought, islice(given, MAX_COLUMNS), cutoff=0.8):
+            # `YS (MPa)` and `YS_sd` are no slips.
+            if not re.match(rf"{re.escape(sought)}[\W_]", close) and given[close] not in (
+                *spec.units,
+                target.column,
+            ):
+                raise InputError(f"'{given[close]}' is not a target. Did you mean '{name}'?")

@@ -7,13 +7,13 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Request
 from starlette.responses import RedirectResponse, Response
 
-from nextbatch.campaign import Campaign
 from nextbatch.campaign.experiment import Experiment, cells_of
 from nextbatch.campaign.state import State, some
 from nextbatch.campaign.tables import Table, batch_table
 from nextbatch.digits import exact
 from nextbatch.errors import InputError
 from nextbatch.report.rendering import pending_of
+from nextbatch.sheets.cells import Quantity, parse
 from nextbatch.space.spec import Spec
 from nextbatch.web.bench import Bench, TheBench
 from nextbatch.web.pages.forms import Fields, Posted, Queried, overtaken, typed_result, variable_in
@@ -57,7 +57,9 @@ def results(request: Request, bench: TheBench, form: Posted) -> Response:
     try:
         if not (rows := _typed_rows(campaign.state(), form)):
             raise InputError("Nothing has been typed yet.")
-        _check_not_overtaken(campaign, rows, form)
+        changes = campaign.tell(rows, dry_run=True).changed
+        _check_units(campaign.spec, changes)
+        _check_not_overtaken(campaign.state(), changes, form)
         return done(bench, campaign.tell(rows), "/batch", mass=form["mass"])
     except InputError as error:
         return _view(request, bench, form, f"Nothing was saved. {error}")
@@ -128,9 +130,17 @@ def _has_typed(state: State, form: Fields, id: str) -> bool:
     return id in state.experiments and any(form[f"{id}-{field}"] for field in fields)
 
 
-def _check_not_overtaken(campaign: Campaign, rows: list[dict[str, Any]], form: Fields) -> None:
+def _check_units(spec: Spec, changes: list[dict[str, Any]]) -> None:
+    """A number in a unit that does not fit would be kept as mere text."""
+    for entry in changes:
+        for cell in entry["cells"]:
+            name, new = cell["name"], cell["new"]
+            if name in spec.targets and isinstance(new, str) and isinstance(parse(new), Quantity):
+                raise InputError(f"{entry['id']}, {name}: '{new}' is not a number in this result's unit.")
+
+
+def _check_not_overtaken(state: State, changes: list[dict[str, Any]], form: Fields) -> None:
     """What was told while the page lay open is replaced only once the user has seen it."""
-    changes, state = campaign.tell(rows, dry_run=True).changed, campaign.state()
     newer = [
         f"{entry['id']} has {cell['name']} {exact(cell['old'])}"
         for entry in changes

@@ -8,9 +8,8 @@ from starlette.responses import RedirectResponse, Response
 
 from nextbatch.errors import InputError
 from nextbatch.report.document import report_html
-from nextbatch.report.pictures import ternary_parts, ternary_picture
+from nextbatch.report.pictures import ternary_picture, usual_ternary
 from nextbatch.report.rendering import standing
-from nextbatch.space.goals import Goals
 from nextbatch.web.bench import Bench, TheBench
 from nextbatch.web.pages.assets import picture_address
 from nextbatch.web.pages.forms import Posted, Queried
@@ -47,8 +46,8 @@ def model(request: Request, bench: TheBench) -> Response:
 def ternary(request: Request, bench: TheBench, form: Queried) -> Response:
     state, status = bench.campaign.state(), bench.campaign.status(refresh=False)
     pictures, error = [], None
-    if usual := ternary_parts(state):
-        fields = dict(zip("abc", usual, strict=True)) | {"target": [*Goals(state.spec, {}).columns, 0][0]}
+    if usual := usual_ternary(state):
+        fields = dict(zip(("a", "b", "c", "target"), usual, strict=True))
         form |= {field: str(position) for field, position in fields.items() if not form[field]}
         try:
             *parts, column = (form.whole(field, "Position") or 0 for field in fields)
@@ -77,6 +76,6 @@ def _standing(bench: Bench) -> dict[str, Any]:
         "revision": status["revision"],
         "reviewing": reviewing,
         "review_failure": failed,
-        "has_map": bool(ternary_parts(state)),
+        "has_map": bool(usual_ternary(state)),
         "source": partial(picture_address, state, status),
     }

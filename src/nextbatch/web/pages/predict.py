@@ -1,14 +1,17 @@
 """Trying a recipe of one's own: its prediction, and adding it to the pending designs."""
 
+from itertools import compress
 from typing import Any
 
 from fastapi import APIRouter, Request
 from starlette.responses import Response
 
-from nextbatch.campaign.state import State
+from nextbatch.campaign.state import State, some
 from nextbatch.digits import exact
 from nextbatch.errors import InputError
 from nextbatch.space.goals import Goals
+from nextbatch.space.history import design_values
+from nextbatch.space.space import space_of
 from nextbatch.space.spec import Spec
 from nextbatch.web.bench import TheBench
 from nextbatch.web.pages.forms import Fields, Posted, Queried, variable_in
@@ -19,13 +22,13 @@ router = APIRouter()
 
 @router.get("/try")
 def blank(request: Request, bench: TheBench, query: Queried) -> Response:
-    """It starts from the recipe of a given experiment, or of the best."""
+    """It starts from the recipe of a given experiment, else of the best, else of the latest."""
     state = bench.campaign.state()
     rows = list(state.experiments.values())
     best = [
         rows[row] for row in Goals.of(state.spec, state.history, state.memory).front(state.history.results)
     ]
-    start = state.find(query["from"]) or next(iter(best), None)
+    start = state.find(query["from"]) or next(iter(best or rows[-1:]), None)
     fixed = {name: setting.fixed for name, setting in state.spec.settings.items()}
     design = {**fixed, **(start.design if start else {})}
     form = Fields(
@@ -43,7 +46,7 @@ def predict(request: Request, bench: TheBench, form: Posted) -> Response:
         if form["action"] == "add":
             return done(bench, campaign.tell([recipe], changed="replicate"), "/batch")
         table = campaign.predictions([recipe])
-        found = {"row": table.rows[0], "notes": [*table.notes, *_outside(state, table.rows[0])]}
+        found = {"row": table.rows[0], "notes": [*table.notes, *_warnings(state, table.rows[0])]}
     except InputError as refusal:
         error = str(refusal)
     return _view(request, state, form, found=found, error=error)
@@ -67,10 +70,15 @@ def _recipe(spec: Spec, form: Fields) -> dict[str, Any]:
     return {name: variable_in(text, spec, name) if text else None for name, text in texts.items()}
 
 
-def _outside(state: State, recipe: dict[str, Any]) -> list[str]:
-    """A warning for each amount beyond all that has been measured."""
-    measured = [row.design for row in state.experiments.values() if row.status == "done"]
+def _warnings(state: State, recipe: dict[str, Any]) -> list[str]:
+    """Where the recipe goes beyond what can be made, or beyond all that has been measured."""
+    space, values = space_of(state.spec), design_values(state.spec, [recipe])
     warnings = []
+    if outside := list(compress(state.spec.variables, space.outside(values)[0])):
+        warnings.append(f"This recipe is outside the bounds of {some(outside)}.")
+    elif not space.obeys_rules(space.closest_levels(values))[0]:
+        warnings.append("This recipe, rounded to your steps, breaks one of your rules.")
+    measured = [row.design for row in state.experiments.values() if row.status == "done"]
     for name in state.spec.variables:
         seen, value = {design[name] for design in measured if name in design}, recipe[name]
         if value not in seen and (isinstance(value, str) or not seen or not min(seen) < value < max(seen)):

@@ -11,8 +11,9 @@ from starlette.responses import RedirectResponse, Response
 from nextbatch.campaign import Campaign, Receipt
 from nextbatch.campaign.changed_rows import Changed
 from nextbatch.campaign.state import some
+from nextbatch.campaign.telling import read
 from nextbatch.errors import InputError
-from nextbatch.sheets import Upload
+from nextbatch.sheets import Record, Upload
 from nextbatch.web.bench import Bench, TheBench
 from nextbatch.web.pages.forms import Fields, Posted, Queried
 from nextbatch.web.pages.views import done, render
@@ -20,6 +21,7 @@ from nextbatch.web.pages.views import done, render
 router = APIRouter()
 IMPORTS_SHOWN = 10
 CHANGES_SHOWN = 500
+NEW_ROWS_SHOWN = 5
 _CHOICES: dict[str, Changed] = {"correct": "correct", "replicate": "replicate"}
 
 
@@ -83,9 +85,12 @@ def _preview(request: Request, bench: Bench, form: Fields, error: str | None = N
     table, campaign = uploaded(bench, form), bench.campaign
     try:
         readings = _readings(campaign, table, part_to_read(form))
+        new_rows = _new_rows(campaign, table, part_to_read(form), readings.get(""))
     except InputError as refusal:
-        readings, error = {}, str(refusal)
+        readings, new_rows, error = {}, [], str(refusal)
     context = {
+        "spec": campaign.spec,
+        "new_rows": new_rows,
         "file": table.name,
         "readings": readings,
         "rows_shown": CHANGES_SHOWN,
@@ -93,6 +98,14 @@ def _preview(request: Request, bench: Bench, form: Fields, error: str | None = N
         "effect": _effect,
     }
     return render(request, "preview.html", form=form, error=error, **context)
+
+
+def _new_rows(campaign: Campaign, table: Upload, part: dict[str, Any], found: Receipt | None) -> list[Record]:
+    """The first rows to be added, as they were read, so that a wrong column or unit shows."""
+    if not found or not found.added:
+        return []
+    rows = {entry["row"] for entry in found.added[:NEW_ROWS_SHOWN]}
+    return [record for record in read(campaign.state(), table, **part).records if record.row in rows]
 
 
 def _effect(receipt: Receipt) -> str:

@@ -1,6 +1,7 @@
-"""Numbers as people read them, in the terminal and on a page."""
+"""Numbers and lists as people read them, in the terminal and on a page."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 
@@ -27,3 +28,28 @@ def estimate(mean: float | None, sd: float | None) -> str:
 
 def percent(share: float | None) -> str:
     return "" if share is None else f"{share:.0%}"
+
+
+def rounded(value: float, digits: int = 3) -> float:
+    return float(f"{value:.{digits}g}") + 0.0
+
+
+def number(value: float, digits: int = 3) -> str:
+    """With this many digits, but 1234 stays 1234."""
+    return (
+        f"{value:.0f}" if 10**digits <= abs(value) < 1e6 else f"{rounded(value, digits):.{max(digits, 6)}g}"
+    )
+
+
+def digits_to_show(value: float, doubt: float) -> int:
+    """Enough that a change of `doubt` shows: 3.0012 is not 3.00 where results differ by 0.001."""
+    return next((digits for digits in range(3, 10) if abs(value) <= abs(doubt) * 10 ** (digits - 2)), 6)
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+
+
+def listed(items: Iterable[str], last: str = "and") -> str:
+    *others, final = items
+    return f"{', '.join(others)} {last} {final}" if others else final

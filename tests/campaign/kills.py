@@ -66,7 +66,7 @@ def check(command, printed):
             assert len(rows) in (acknowledged, acknowledged + ROWS)
             assert all(row.results["y"] == row.design["b"] for row in rows)
         elif command == "ask":
-            shown = {word for word in printed.split() if campaign.state().is_ours(word)}
+            shown = {word.strip(":.") for word in printed.split() if campaign.state().is_ours(word)}
             assert shown <= stored.keys() and len(rows) == BATCH * campaign.state().round
             acknowledged = len(shown)
         else:

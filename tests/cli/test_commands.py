@@ -83,6 +83,8 @@ def test_a_campaign_from_start_to_export(cli):
         cli(line)
     assert counts(cli) == {"done": 4, "failed": 2, "cancelled": 1}
     assert "was 70" in cli(f"log c.nb {ids[0]}").out
+    assert "--refresh" not in cli("status c.nb").out
+    cli(f"correct c.nb {ids[0]} y=8 --no-review")
     assert "--refresh" in cli("status c.nb").out
     fresh = cli("status c.nb --refresh").out
     assert "--refresh" not in fresh and "[red]a" in fresh and "off the grid: 1; out of bounds: 1" in fresh
@@ -95,6 +97,28 @@ def test_a_campaign_from_start_to_export(cli):
     assert "Undid" in cli("undo c.nb").err
 
 
+def test_a_table_is_reviewed_explained_and_replayed(cli):
+    results = {x: 500 if x == 4 else 46 + x for x in range(11)}
+    Path("line.csv").write_text("x,route,y\n" + "".join(f"{x},:b:,{y}\n" for x, y in results.items()))
+    assert "Should it be 50?" in cli("tell c.nb line.csv").err
+    assert "Possible typing errors" in cli("status c.nb").out
+    assert "by 2 in y" in cli("status c.nb --worth y=2 --batch 3").out
+    assert "Why these" in cli("ask c.nb -n 1").out
+    Path("backtest.png").write_text("mine")
+    assert "needed to reach the best" in cli("backtest spec.toml line.csv --runs 1").out
+    assert Path("backtest.png").read_text() == "mine"
+    assert Path("backtest-2.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_batch_is_weighed_out_now_or_later(cli):
+    Path("alloy.toml").write_text(tomli_w.dumps(ALLOY))
+    assert "To weigh out" in cli("suggest alloy.toml -n 1 --mass 20").out
+    cli("init alloy.nb alloy.toml")
+    for line, mass in (("ask alloy.nb -n 1 --no-review", 20), ("pending alloy.nb", 5)):
+        [row] = json.loads(cli(f"{line} --mass {mass} --json").out)
+        assert sum(row[name] for name in row if name.endswith("(g)")) == pytest.approx(mass, abs=1e-3)
+
+
 def test_a_drafted_spec_is_one_edit_from_a_batch(cli):
     cli("draft past.csv -o first.toml")
     assert Path("first.toml").read_text() == cli("draft past.csv").out
@@ -105,6 +129,7 @@ def test_suggest_repeats_itself_and_its_sheet_reads_back(cli):
     first = cli("suggest spec.toml past.csv -n 2 -o -").out
     assert first == cli("suggest spec.toml past.csv -n 2 -o -").out
     assert first.startswith("id,x (K),route,y,note,y_pred,y_sd,proposed_by")
+    assert "Nearest is row 3" in first and first.isascii()
     Path("batch.csv").write_text(first)
     assert fill("batch.csv", [1, 2]) == ["new-4", "new-5"]
     assert "2 done" in cli("suggest spec.toml batch.csv -n 1").err
@@ -151,6 +176,10 @@ def test_no_sheet_with_untold_results_is_overwritten(cli):
         ("ask c.nb --fix z=1", ["'z'"]),
         ("ask c.nb --fix x=99", ["x", "99"]),
         ("ask c.nb -n 1000000", ["limit"]),
+        ("ask c.nb --mass 20", ["no mixture"]),
+        ("status c.nb --worth y=much", ["worth", "much"]),
+        ("backtest spec.toml past.csv", ["10 measured recipes"]),
+        ("backtest spec.toml past.csv -o past.csv", [".png"]),
         ("predict c.nb past.csv", ["no result yet"]),
         ("run c.nb --command nothing-of-this-name --budget 1", ["not a program"]),
         ("run c.nb --command true", ["--budget"]),

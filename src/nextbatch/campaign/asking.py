@@ -9,7 +9,7 @@ import numpy as np
 
 from nextbatch.campaign.experiment import Experiment
 from nextbatch.campaign.ledger import Ledger, Request
-from nextbatch.campaign.predicting import fitted, predictions, whole_recipes
+from nextbatch.campaign.predicting import predictions, whole_recipes
 from nextbatch.campaign.spec_change import variable_value
 from nextbatch.campaign.state import State
 from nextbatch.campaign.tables import Table, batch_table
@@ -110,7 +110,7 @@ def _propose(
     if candidates:
         for proposal, index in zip(proposals, batch.candidate_rows, strict=False):
             proposal["candidate_row"] = candidates[index].row
-    if question.explained and designs and (surrogate := batch.surrogate or fitted(state)):
+    if question.explained and designs and (surrogate := batch.surrogate or state.surrogate):
         reasons = explain(surrogate, state.history, list(state.experiments), designs, state.scratch_memory())
         predicted = predictions(state, surrogate, designs)
         proposals = [a | b | c for a, b, c in zip(proposals, predicted, reasons, strict=True)]

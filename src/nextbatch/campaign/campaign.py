@@ -17,6 +17,7 @@ from nextbatch.campaign.tables import Table, batch_table, experiments_table
 from nextbatch.sheets import Source
 from nextbatch.space.spec import Spec
 from nextbatch.space.spec_file import SpecSource
+from nextbatch.space.weighing import Weighing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -100,6 +101,7 @@ class Campaign:
         same: Ids | None = None,
         repeat: Ids | None = None,
         candidates: Source | None = None,
+        mass: float | None = None,
         explained: bool = True,
         dry_run: bool = False,
         key: str | None = None,
@@ -108,11 +110,15 @@ class Campaign:
         """As `ask`, but gives a Table: plain rows and notes, which can be written as a sheet to fill in.
 
         `fix` pins variables and `same` gives them one shared value. The recipes of the ids in `repeat` count
-        among the `n`. Without `explained` there are no predictions or reasons, which may save a fit.
+        among the `n`. `mass` adds the grams to weigh out. Without `explained` there are no predictions or
+        reasons, which may save a fit.
         """
+        if mass is not None:
+            Weighing(self.spec, mass)  # What cannot be weighed is refused before anything is pending.
         pool = telling.rereadable(candidates)
         question = asking.Question(n, dict(fix or {}), _listed(same), _listed(repeat), pool, explained)
-        return asking.ask(self.ledger, question, dry_run=dry_run, key=key, progress=progress)
+        batch = asking.ask(self.ledger, question, dry_run=dry_run, key=key, progress=progress)
+        return batch if mass is None else batch.weighed(mass)
 
     def pending(self) -> Table:
         """The designs that await results, with what was predicted and said of them when proposed."""

@@ -1,4 +1,4 @@
-"""What the model says of given designs. Model code is imported on use, so that `status` loads none."""
+"""What the model says of given designs."""
 
 import math
 from collections.abc import Sequence
@@ -14,18 +14,6 @@ from nextbatch.space.spec import Design
 
 if TYPE_CHECKING:
     from nextbatch.model.surrogate import Surrogate
-
-
-def fitted(state: State) -> "Surrogate | None":
-    """A model of the results so far, if there are any. The stored memory is left as it is."""
-    from nextbatch.model.surrogate import Surrogate
-    from nextbatch.model.threads import one_thread
-    from nextbatch.space.space import space_of
-
-    if not state.history.measured.any():
-        return None
-    with one_thread():
-        return Surrogate.fit(space_of(state.spec), state.history, state.scratch_memory())
 
 
 def predictions(state: State, surrogate: "Surrogate", designs: Sequence[Design]) -> list[dict[str, Any]]:
@@ -57,7 +45,7 @@ def whole_recipes(state: State, table: Source) -> list[Record]:
 
 def predict(state: State, table: Source) -> Table:
     designs = [record.design for record in whole_recipes(state, table)]
-    if not (surrogate := fitted(state)):
+    if not (surrogate := state.surrogate):
         raise InputError("There is no result yet to predict from. `tell` some first.")
     predicted = predictions(state, surrogate, designs)
     failure = ["p_success"] if state.history.failed.any() else []

@@ -15,6 +15,7 @@ from nextbatch.chemistry.units import SAME, conversion
 from nextbatch.errors import InputError, did_you_mean
 from nextbatch.space.spec import Design, Spec
 from nextbatch.space.spec_file import SpecSource, load_spec, spec_dict
+from nextbatch.space.weighing import shelves
 
 # What models have learnt does not depend on these.
 BOOKKEEPING = {"budget", "stock"}
@@ -32,6 +33,7 @@ def usable_spec(source: SpecSource, seed: int | None = None) -> Spec:
     try:
         check_strategy(spec)
         space_of(spec)
+        shelves(spec)
     except InputError as error:
         if isinstance(source, Spec | Mapping):
             raise

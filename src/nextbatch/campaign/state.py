@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from nextbatch.errors import InputError
 from nextbatch.sheets.records import Record
 from nextbatch.space.history import History, Memory, design_values
 from nextbatch.space.spec import Spec
+
+if TYPE_CHECKING:
+    from nextbatch.model.surrogate import Surrogate
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,18 @@ class State:
             if experiment.label:
                 by_label.setdefault(experiment.label, []).append(experiment)
         return by_label
+
+    @cached_property
+    def surrogate(self) -> "Surrogate | None":
+        """A model of the results, if there are any. Its code loads on use, so that `status` needs none."""
+        from nextbatch.model.surrogate import Surrogate
+        from nextbatch.model.threads import one_thread
+        from nextbatch.space.space import space_of
+
+        if not self.history.measured.any():
+            return None
+        with one_thread():
+            return Surrogate.fit(space_of(self.spec), self.history, self.scratch_memory())
 
     def scratch_memory(self) -> Memory:
         """A copy that a model may change."""

@@ -11,6 +11,7 @@ from nextbatch.campaign.experiment import STATUSES
 from nextbatch.campaign.ledger import Ledger
 from nextbatch.campaign.review_options import USUAL_BATCH, checked_batch, checked_worth, goal_names
 from nextbatch.campaign.state import State
+from nextbatch.digits import counted
 from nextbatch.space.goals import Goals
 from nextbatch.space.pareto import hypervolume
 
@@ -23,8 +24,7 @@ class Status(dict[str, Any]):
     @property
     def summary(self) -> str:
         counts = ", ".join(f"{count} {status}" for status, count in self["counts"].items() if count)
-        plural = "" if self["experiments"] == 1 else "s"
-        return f"{self['experiments']} experiment{plural}{': ' if counts else ''}{counts}."
+        return f"{counted(self['experiments'], 'experiment')}{': ' if counts else ''}{counts}."
 
     def _repr_html_(self) -> str:
         import pandas as pd
@@ -98,13 +98,18 @@ def outside_the_space(state: State) -> dict[str, int]:
     return {"out_of_bounds": int((~inside).sum()), "off_grid": int((~space.on_grid(values[inside])).sum())}
 
 
+def reference_below(utilities: np.ndarray) -> np.ndarray:
+    """The corner from which a hypervolume counts: just beyond the worst value of each goal."""
+    worst, best = np.nanmin(utilities, axis=0), np.nanmax(utilities, axis=0)
+    return worst - 0.01 * np.where(best > worst, best - worst, 1.0)
+
+
 def _growth(goals: Goals, results: np.ndarray) -> list[dict[str, Any]]:
     """At a few points of the campaign: the best so far, or the front's size and share of today's volume."""
     utilities = goals.utilities(results)
     if not len(front := goals.front(results)) or not goals.columns:
         return []
-    worst, spread = np.nanmin(utilities, axis=0), np.nanmax(utilities, axis=0) - np.nanmin(utilities, axis=0)
-    reference = worst - 0.01 * np.where(spread > 0, spread, 1.0)
+    reference = reference_below(utilities)
     whole = hypervolume(utilities[front], reference) if goals.pareto else 1.0
     growth = []
     for count in np.unique(np.ceil(np.linspace(0, len(results), GROWTH_POINTS + 1)[1:]).astype(int)):

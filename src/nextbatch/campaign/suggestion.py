@@ -29,9 +29,15 @@ def campaign_of(
 
 
 def suggestion(campaign: Campaign, n: int, **options: Any) -> Table:
-    """With no file to hold ids, rows get plain labels that go on from the table's last row."""
+    """With no file to hold ids, rows get plain labels that go on from the table's last row.
+
+    A reason names an experiment as the table does: by its label, or else by its row.
+    """
     first = len(campaign.state().experiments) + 1
     batch = campaign.propose(n, **options)
+    experiments = campaign.state().experiments
     for number, row in enumerate(batch.rows, first):
+        if nearest := experiments.get((experiments[row["id"]].proposal or {}).get("nearest", "")):
+            row["reason"] = row["reason"].replace(nearest.id, nearest.label or f"row {nearest.row}")
         row["id"] = f"new-{number}"
     return batch

@@ -11,6 +11,7 @@ import numpy as np
 from nextbatch.campaign.experiment import Experiment, cells_of
 from nextbatch.sheets import table_bytes, write_table
 from nextbatch.space.spec import Spec
+from nextbatch.space.weighing import REMARK, Weighing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,6 +31,18 @@ class Table:
         cls, spec: Spec, columns: list[str], rows: Iterable[dict[str, Any]], notes: Sequence[str] = ()
     ) -> "Table":
         return cls(spec, columns, [{name: row.get(name) for name in columns} for row in rows], list(notes))
+
+    def weighed(self, mass: float) -> "Table":
+        """With the wt% of each part, and the grams to weigh out for a sample of `mass` grams."""
+        weighing = Weighing(self.spec, mass)
+        rows = [row | weighing(row) for row in self.rows]
+        end = self.columns.index(self.spec.variables[-1]) + 1
+        added = [name for name in (*weighing.columns, REMARK) if name != REMARK or any(r[name] for r in rows)]
+        columns = list(dict.fromkeys([*self.columns[:end], *added, *self.columns[end:]]))
+        notes = [*self.notes, *weighing.notes]
+        if unmade := sum(any(row[name] is None for name in weighing.columns) for row in rows):
+            notes.append(f"The stock cannot make {unmade} of these recipes. See what each lacks.")
+        return Table.of(self.spec, columns, rows, notes)
 
     def frame(self) -> "pd.DataFrame":
         import pandas as pd

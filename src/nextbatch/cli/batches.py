@@ -26,6 +26,7 @@ def suggest(
     fix: o.Fix = None,
     same: o.Same = None,
     candidates: o.Candidates = None,
+    mass: o.Mass = None,
     force: o.Force = False,
     json: o.Json = False,
 ) -> None:
@@ -37,7 +38,9 @@ def suggest(
     destination = Destination(output, json, force)
     destination.check(campaign, table, candidates)
     with progress_bar("Choosing designs") as progress:
-        batch = suggestion(campaign, n, fix=o.pairs(fix), same=same, candidates=candidates, progress=progress)
+        batch = suggestion(
+            campaign, n, fix=o.pairs(fix), same=same, candidates=candidates, mass=mass, progress=progress
+        )
     _deliver(batch, destination)
 
 
@@ -52,6 +55,7 @@ def ask(
         Option(metavar="ID", help="Make this recipe again, as a control. It is one of the N."),
     ] = None,
     candidates: o.Candidates = None,
+    mass: o.Mass = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the batch, and record nothing.")] = False,
     review: o.Review = True,
     force: o.Force = False,
@@ -68,6 +72,7 @@ def ask(
             same=same,
             repeat=repeat,
             candidates=candidates,
+            mass=mass,
             dry_run=dry_run,
             progress=progress,
         )
@@ -86,7 +91,11 @@ def ask(
 
 
 def pending(
-    path: o.CampaignPath, output: o.Output = None, force: o.Force = False, json: o.Json = False
+    path: o.CampaignPath,
+    output: o.Output = None,
+    mass: o.Mass = None,
+    force: o.Force = False,
+    json: o.Json = False,
 ) -> None:
     """The designs that await results, again as a sheet to fill in."""
     campaign = o.opened(path)
@@ -95,7 +104,7 @@ def pending(
     batch = campaign.pending()
     if not batch.rows:
         note("No proposed design is pending.")
-    _deliver(batch, destination)
+    _deliver(batch if mass is None else batch.weighed(mass), destination)
 
 
 def predict(

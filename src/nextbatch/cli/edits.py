@@ -1,11 +1,15 @@
 """Commands that put an experiment right."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
 from nextbatch.cli import options as o
+from nextbatch.cli.review import review_quietly
 from nextbatch.cli.views import show_receipt
+
+if TYPE_CHECKING:
+    from nextbatch.campaign import Campaign, Receipt
 
 
 def correct(
@@ -15,36 +19,58 @@ def correct(
         list[str], Argument(metavar="NAME=VALUE...", help="NAME= with no value erases a result.")
     ],
     note: o.Note = None,
+    review: o.Review = True,
     json: o.Json = False,
 ) -> None:
     """Set a result, or an amount as really weighed. The old value stays in the log."""
-    show_receipt(o.opened(path).correct(id, o.pairs(values), note=note), json)
+    campaign = o.opened(path)
+    _finish(campaign, campaign.correct(id, o.pairs(values), note=note), review, json)
 
 
-def fail(path: o.CampaignPath, ids: o.Ids, note: o.Note = None, json: o.Json = False) -> None:
+def fail(
+    path: o.CampaignPath, ids: o.Ids, note: o.Note = None, review: o.Review = True, json: o.Json = False
+) -> None:
     """Record that a recipe failed, so that proposals avoid its like."""
-    show_receipt(o.opened(path).fail(ids, note=note), json)
+    campaign = o.opened(path)
+    _finish(campaign, campaign.fail(ids, note=note), review, json)
 
 
-def cancel(path: o.CampaignPath, ids: o.Ids, note: o.Note = None, json: o.Json = False) -> None:
+def cancel(
+    path: o.CampaignPath, ids: o.Ids, note: o.Note = None, review: o.Review = True, json: o.Json = False
+) -> None:
     """Record that a pending design will not be made."""
-    show_receipt(o.opened(path).cancel(ids, note=note), json)
+    campaign = o.opened(path)
+    _finish(campaign, campaign.cancel(ids, note=note), review, json)
 
 
-def exclude(path: o.CampaignPath, ids: o.Ids, note: o.Note = None, json: o.Json = False) -> None:
+def exclude(
+    path: o.CampaignPath, ids: o.Ids, note: o.Note = None, review: o.Review = True, json: o.Json = False
+) -> None:
     """Keep an experiment on record, but out of the model."""
-    show_receipt(o.opened(path).exclude(ids, note=note), json)
+    campaign = o.opened(path)
+    _finish(campaign, campaign.exclude(ids, note=note), review, json)
 
 
-def include(path: o.CampaignPath, ids: o.Ids, note: o.Note = None, json: o.Json = False) -> None:
+def include(
+    path: o.CampaignPath, ids: o.Ids, note: o.Note = None, review: o.Review = True, json: o.Json = False
+) -> None:
     """Bring back an experiment that was excluded or cancelled."""
-    show_receipt(o.opened(path).include(ids, note=note), json)
+    campaign = o.opened(path)
+    _finish(campaign, campaign.include(ids, note=note), review, json)
 
 
 def undo(
     path: o.CampaignPath,
     event: Annotated[int | None, Argument(metavar="EVENT", help="Its number in `nextbatch log`.")] = None,
+    review: o.Review = True,
     json: o.Json = False,
 ) -> None:
     """Take back the latest import, or an earlier import or edit."""
-    show_receipt(o.opened(path).undo(event), json)
+    campaign = o.opened(path)
+    _finish(campaign, campaign.undo(event), review, json)
+
+
+def _finish(campaign: "Campaign", receipt: "Receipt", review: bool, json: bool) -> None:
+    show_receipt(receipt, json)
+    if review and receipt.event:
+        review_quietly(campaign)

@@ -33,6 +33,9 @@ Review = Annotated[bool, Option(help="Afterwards, refit the model and look for t
 Count = Annotated[int, Option("-n", metavar="N", help="How many designs.")]
 Fix = Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="Pin a variable for this batch.")]
 Same = Annotated[list[str] | None, Option(metavar="NAME", help="Give the batch one shared value of this.")]
+Mass = Annotated[
+    float | None, Option(metavar="GRAMS", help="Add the wt% and the grams for a sample of this mass.")
+]
 Candidates = Annotated[Path | None, Option(metavar="TABLE", help="Choose only among the rows of this table.")]
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nextbatch.cli.terminal import note, print_json
+from nextbatch.digits import counted
 from nextbatch.errors import InputError
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ class Destination:
         if self.file:
             table.write(self.file)
             if self.file != "-":
-                note(f"Wrote {len(table.rows)} row{'' if len(table.rows) == 1 else 's'} to {self.file}.")
+                note(f"Wrote {counted(len(table.rows), 'row')} to {self.file}.")
         if self.as_json:
             print_json(json_rows or table.rows)
         return not self.as_json and self.file != "-"

@@ -10,7 +10,7 @@ from nextbatch.cli.outputs import Destination
 from nextbatch.cli.review import show_review
 from nextbatch.cli.terminal import heading, print_json, progress_bar, say
 from nextbatch.cli.views import LINES_SHOWN, change_line, show_columns, show_designs
-from nextbatch.digits import percent
+from nextbatch.digits import number, percent
 
 if TYPE_CHECKING:
     from nextbatch.campaign.status import Status
@@ -45,6 +45,8 @@ def status(
     show_standing(campaign.spec, found)
     if found["review"]:
         show_review(found["review"])
+        if found["review"]["stopping"] and not found["review"]["options"]["worth"]:
+            say(f"\nTo set the gain that counts: nextbatch status {path} --worth TARGET=GAIN", "dim")
     if found["review_is_stale"]:
         state = "is from before the latest changes" if found["review"] else "has not been made yet"
         say(f"\nThe model's review {state}. Run: nextbatch status {path} --refresh", "yellow")
@@ -60,7 +62,7 @@ def show_standing(spec: "Spec", found: "Status") -> None:
         if found[name]:
             say(f"{name.capitalize()}: {some(found[name], 8)}.")
     if found["scales"]:
-        terms = (f"{name} by {scale:.4g}" for name, scale in found["scales"].items())
+        terms = (f"{name} by {number(scale, 4)}" for name, scale in found["scales"].items())
         say(f"The figure of merit divides {', '.join(terms)}.")
 
     if best := found["best_measured"]:
@@ -77,7 +79,7 @@ def show_standing(spec: "Spec", found: "Status") -> None:
             "results": [str(point["results"]) for point in growth],
             "designs on the front": [str(point.get("front", "")) for point in growth],
             "share of today's hypervolume": [percent(point.get("volume")) for point in growth],
-            "best so far": [f"{point['best']:.6g}" if "best" in point else "" for point in growth],
+            "best so far": [number(point["best"], 6) if "best" in point else "" for point in growth],
         }
         show_columns(columns)
 

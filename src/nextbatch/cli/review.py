@@ -13,7 +13,8 @@ def review_quietly(campaign: "Campaign") -> None:
     """Refresh the stored review after a command has done its work, which nothing here may seem to undo."""
     try:
         with progress_bar("Reviewing the results (Ctrl-C skips this)"):
-            campaign.review()
+            suspects = campaign.review()["suspects"]
+        note(*(f"Possible typing error. {suspect['sentence']}" for suspect in suspects))
     except KeyboardInterrupt:
         note("Everything is recorded. The model's review was skipped.")
     except Exception as error:

@@ -7,6 +7,7 @@ from typer import Exit, Option
 
 from nextbatch.cli import options as o
 from nextbatch.cli.overview import show_standing
+from nextbatch.cli.review import review_quietly
 from nextbatch.cli.terminal import complain, note, print_json, progress_bar
 from nextbatch.errors import InputError
 
@@ -24,6 +25,7 @@ def run(
     workers: Annotated[int | None, Option(metavar="K", min=1, help="How many run at a time.")] = None,
     timeout: Annotated[float | None, Option(metavar="SECONDS", help="The time limit of one call.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    review: o.Review = True,
     json: o.Json = False,
 ) -> None:
     """Have a program of yours evaluate design after design. Run it again to resume."""
@@ -57,6 +59,8 @@ def run(
         signal.signal(signal.SIGTERM, handler)
     if campaign.state().event == before:
         note(f"Nothing was run: the budget of {budget} counts the experiments that the campaign already has.")
+    if review:
+        review_quietly(campaign)
     status = campaign.status(refresh=False)
     if json:
         print_json(status)

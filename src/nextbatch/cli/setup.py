@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from nextbatch.cli import options as o
+from nextbatch.cli.review import review_quietly
 from nextbatch.cli.terminal import note, print_json, say
 from nextbatch.errors import InputError
 
@@ -58,6 +59,7 @@ def spec(
         list[str] | None,
         Option(metavar="NAME=VALUE", help="What a new setting was in the experiments so far, or `unknown`."),
     ] = None,
+    review: o.Review = True,
     json: o.Json = False,
 ) -> None:
     """Print the campaign's spec, or change it."""
@@ -70,6 +72,8 @@ def spec(
             print_json(receipt.as_dict())
         else:
             say("\n".join(receipt.notes))
+        if review and receipt.event:
+            review_quietly(campaign)
     elif json:
         print_json(spec_dict(campaign.spec))
     else:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from nextbatch.cli.terminal import grid, heading, note, print_json, say
-from nextbatch.digits import estimate, exact, percent
+from nextbatch.digits import estimate, exact, number, percent
 
 if TYPE_CHECKING:
     from nextbatch.campaign import Receipt
@@ -23,10 +23,10 @@ def show_designs(spec: "Spec", rows: Sequence[Row]) -> None:
     parts = [name for name in spec.variables if name not in spec.settings]
     absent = [name for name in parts if all(row.get(name) == 0 for row in rows)]
     absent = absent if len(spec.variables) > MANY_VARIABLES else []
-    columns = {"id": [row.get("id") or f"#{number}" for number, row in enumerate(rows, 1)]}
+    columns = {"id": [row.get("id") or f"#{place}" for place, row in enumerate(rows, 1)]}
     for name, header in zip(spec.units, headers_of(spec, spec.units), strict=True):
         if name in spec.targets:
-            measured = ["" if row.get(name) is None else f"{row[name]:.6g}" for row in rows]
+            measured = ["" if row.get(name) is None else number(row[name], 6) for row in rows]
             predicted = [estimate(row.get(f"{name}_pred"), row.get(f"{name}_sd")) for row in rows]
             columns |= {header: measured, f"{header} predicted": predicted}
         elif name not in absent:
@@ -37,10 +37,25 @@ def show_designs(spec: "Spec", rows: Sequence[Row]) -> None:
     show_columns(columns)
     if absent:
         say(f"0 in all: {', '.join(absent)}")
+    _show_weighing(spec, columns["id"], rows)
     if any(row.get("reason") for row in rows):
         heading("Why these")
-        for id, row in zip(columns["id"], rows, strict=True):
-            say(f"{id}  {row.get('reason') or ''}")
+        _show_sentences(columns["id"], rows, "reason")
+
+
+def _show_weighing(spec: "Spec", ids: Sequence[str], rows: Sequence[Row]) -> None:
+    for title, ending in (("By mass", " (wt%)"), ("To weigh out", " (g)")):
+        names = [name for name in rows[0] if name.endswith(ending) and name not in spec.units] if rows else []
+        if used := [name for name in names if any(row[name] for row in rows)]:
+            heading(title)
+            show_columns({"id": ids} | {name: [exact(row[name]) for row in rows] for name in used})
+    _show_sentences(ids, rows, "weighing")
+
+
+def _show_sentences(ids: Sequence[str], rows: Sequence[Row], column: str) -> None:
+    for id, row in zip(ids, rows, strict=True):
+        if isinstance(row.get(column), str):
+            say(f"{id}  {row[column]}")
 
 
 def show_columns(columns: Mapping[str, Sequence[str]]) -> None:

@@ -1,11 +1,12 @@
-"""The measured recipes that the model ranks highest. With noise, the best measured may only have been lucky."""
+"""The measured recipes that the model ranks highest. With noise, the best measured may have been lucky."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from nextbatch.insight.words import amount, digits_to_show, listed
+from nextbatch.digits import digits_to_show, listed
+from nextbatch.insight.words import amount
 from nextbatch.model.surrogate import Surrogate
 from nextbatch.space.goals import Goals
 from nextbatch.space.history import History, label_code
@@ -18,7 +19,10 @@ def best_predicted(
     surrogate: Surrogate, goals: Goals, history: History, ids: Sequence[str]
 ) -> list[dict[str, Any]]:
     spec = surrogate.space.spec
-    rows = np.flatnonzero(history.measured)
+    broken = ((history.results < goals.lows) | (history.results > goals.highs)).any(axis=1)
+    rows = np.flatnonzero(history.measured & ~broken)
+    if not len(rows):
+        return []
     if len(rows) > MOST_RANKED:
         shortfall = np.where(goals.within_limits(history.results[rows]), 0, np.inf)[:, None]
         standing = np.argsort(np.argsort(shortfall - goals.utilities(history.results[rows]), axis=0), axis=0)

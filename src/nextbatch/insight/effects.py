@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from nextbatch.insight.words import amount, listed
+from nextbatch.digits import listed
+from nextbatch.insight.words import amount
 from nextbatch.model.target import TargetModel
 from nextbatch.space.history import label_code
 from nextbatch.space.spec import Spec
@@ -16,7 +17,7 @@ NOTABLE_SHARE, MOST_NAMED = 0.05, 4
 
 
 def effects(spec: Spec, model: TargetModel, values: np.ndarray) -> list[dict[str, Any]]:
-    """`values` are the measured designs. A share is of the variation in the prediction, interactions included."""
+    """`values` are the measured designs. A share is of the prediction's variation, with interactions."""
     width = len(spec.variables)
     count = int(np.clip(WORK / (POINTS * width**2 * len(model.seen.points)), LEAST_RECIPES, MOST_RECIPES))
     recipes = values[np.random.default_rng(0).permutation(len(values))[:count]]
@@ -25,7 +26,9 @@ def effects(spec: Spec, model: TargetModel, values: np.ndarray) -> list[dict[str
         setting = spec.settings.get(name)
         skip = setting.skip if setting else None
         shown, stops = _stops(values[:, column], setting.labels if setting else None, skip)
-        skipped = [skip] if skip is not None and (values[:, column] == skip).any() else []
+        # Leaving a step out counts once, for the setting that the others follow.
+        leads = setting and not setting.skip_with
+        skipped = [skip] if leads and skip is not None and (values[:, column] == skip).any() else []
         if len(stops) + len(skipped) < 2:
             continue
         moved = np.vstack([_moved(spec, recipes, column, stop, values) for stop in [*stops, *skipped]])
@@ -67,7 +70,7 @@ def _stops(
 
 
 def _moved(spec: Spec, recipes: np.ndarray, column: int, stop: float, measured: np.ndarray) -> np.ndarray:
-    """With one variable at `stop`. The rest of its mixture makes room, and what is skipped with it follows."""
+    """With one variable at `stop`. The rest of its mixture makes room; what is skipped with it follows."""
     moved, name = recipes.copy(), spec.variables[column]
     for mixture in spec.mixtures.values():
         if name in mixture.parts:

@@ -41,7 +41,7 @@ class Bar:
 
 
 def possible_results(surrogate: Surrogate, history: History, memory: Memory) -> np.ndarray:
-    """(draws, designs, targets): joint draws of what promising untried designs would measure; NaN if they fail."""
+    """(draws, designs, targets): joint draws of the results of promising untried designs. NaN is failure."""
     rng = np.random.default_rng(0)
     made = ~history.pending  # What is pending is still to come, like anything else.
     past = History(

@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from nextbatch.digits import counted
 from nextbatch.insight.held_out import HeldOut, refitted
-from nextbatch.insight.words import amount, counted
+from nextbatch.insight.words import amount
 from nextbatch.model.target import INTERVAL_Z
 from nextbatch.space.history import History
 from nextbatch.space.space import Space
 from nextbatch.space.spec import Spec
 
 LEAST_RECIPES = 8
-# With few recipes the hyperparameters can fit mere noise, so they too must be learned without the held-out ones.
+# With few recipes the hyperparameters can fit mere noise, so they too are learned without those held out.
 MOST_REFITTED_RECIPES = 80
 MOST_POINTS = 300
 CLEAR_T = 2.5  # Student's t beyond which predictions rank the results better than luck would.

@@ -1,11 +1,15 @@
-"""Why a design was proposed, told from the measured experiment that is most like it."""
+"""Why a design was proposed, told from the measured experiment that is most like it.
+
+The wording is ASCII, so that a reason alone never gives a CSV file a byte order mark.
+"""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from nextbatch.insight.words import amount, digits_to_show, listed, number
+from nextbatch.digits import listed, number, rounded
+from nextbatch.insight.words import amount
 from nextbatch.model.surrogate import Surrogate
 from nextbatch.model.threads import one_thread
 from nextbatch.space.goals import Goals
@@ -23,7 +27,7 @@ EXPLORING_DISTANCE = 0.25
 def explain(
     surrogate: Surrogate, history: History, ids: Sequence[str], designs: Sequence[Design], memory: Memory
 ) -> list[dict[str, Any]]:
-    """For each design: `nearest` (an id), `move`, `gain` over the nearest by target, and all of it as `reason`."""
+    """For each design: `nearest` (an id), `move`, `gain` over it by target, and all of that as `reason`."""
     spec = surrogate.space.spec
     goals = Goals.of(spec, history, memory)
     wanted = {c: name for c, name in enumerate(spec.targets) if goals.matters(c) and name in surrogate.models}
@@ -32,7 +36,7 @@ def explain(
     values = design_values(spec, designs)
     with one_thread():
         rows, distances = _nearest(surrogate, history, list(wanted), values)
-        predicted, sd = surrogate.predict(values)
+        predicted, _ = surrogate.predict(values)
         doubts = [surrogate.models[name].latent(values)[1] for name in wanted.values()]
     far = distances > EXPLORING_DISTANCE * np.sqrt(len(spec.variables))
     exploring = far | (np.max([np.zeros(len(values)), *doubts], axis=0) > EXPLORING_DOUBT)
@@ -46,17 +50,13 @@ def explain(
             "explores": f"Explores. Nearest is {ids[row]}: {changes}.",
         }[move]
         gains = predicted[index] - history.results[row]
+        gain = {name: float(gains[c]) for c, name in wanted.items() if np.isfinite(gains[c])}
         outlooks = [
-            _outlook(spec, name, predicted[index, c], sd[index, c], gains[c]) for c, name in wanted.items()
+            f"{name} {'+' if change >= 0 else ''}{amount(spec, name, rounded(change, 2))}"
+            for name, change in gain.items()
         ]
-        reasons.append(
-            {
-                "reason": opening + (f" Predicted {listed(outlooks)}." if outlooks else ""),
-                "nearest": ids[row],
-                "move": move,
-                "gain": {name: float(gains[c]) for c, name in wanted.items() if np.isfinite(gains[c])},
-            }
-        )
+        reason = opening + (f" Predicted against it: {listed(outlooks)}." if outlooks else "")
+        reasons.append({"reason": reason, "nearest": ids[row], "move": move, "gain": gain})
     return reasons
 
 
@@ -84,7 +84,7 @@ def _changes(surrogate: Surrogate, before: np.ndarray, after: np.ndarray) -> str
     one_each = np.where(np.arange(len(before)) == differing[:, None], after, before)
     sizes = surrogate.features.distances(one_each, before[None])[:, 0]
     phrases = [
-        f"{spec.variables[c]} {_shown(spec, c, before[c], False)} → {_shown(spec, c, after[c], True)}"
+        f"{spec.variables[c]} from {_shown(spec, c, before[c], False)} to {_shown(spec, c, after[c], True)}"
         for c in differing[np.argsort(-sizes, kind="stable")]
     ]
     if len(phrases) > MOST_CHANGES + 1:
@@ -102,8 +102,3 @@ def _shown(spec: Spec, column: int, value: float, with_unit: bool) -> str:
     if setting and value == setting.skip:
         return "left out"
     return amount(spec, name, value, 5) if with_unit else number(value, 5)
-
-
-def _outlook(spec: Spec, name: str, predicted: float, sd: float, gain: float) -> str:
-    text = f"{name} {number(predicted, digits_to_show(predicted, 10 * sd))} ± {amount(spec, name, sd, 2)}"
-    return f"{text} ({'+' if gain >= 0 else ''}{number(gain, 2)} on it)" if np.isfinite(gain) else text

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from nextbatch.digits import listed
 from nextbatch.insight import best, effects, quality, stopping, suspects
 from nextbatch.insight.held_out import hold_out
 from nextbatch.insight.prospects import possible_results
@@ -128,12 +129,19 @@ class _Review:
             **stopping.advise(outlook, batch, remaining, self.informed),
         }
         self.lines["stopping"] = stopping.describe(spec, outlook, found, defaulted=not stated)
-        for name, gain in worth.items():
+        if found["advice"] == "go on" and (scatters := self._scatters(results[goals.front(results)], worth)):
+            self.lines["stopping"].append(
+                f"Results seem to scatter by more than that ({listed(scatters)}), so confirm a record by "
+                "repeating it."
+            )
+
+    def _scatters(self, front: np.ndarray, worth: Mapping[str, float]) -> list[str]:
+        """The noise near the best results, of each goal in which it exceeds the gain that counts."""
+        scatters = []
+        for name, gain in worth.items() if len(front) else ():
             model = self.surrogate.models[name]
-            top = model.to_latent(results[goals.front(results), list(spec.targets).index(name)])
-            noise = model.in_units(top, np.full(len(top), np.sqrt(model.gp.noise)))[1]
-            if found["advice"] == "go on" and len(noise) and np.median(noise) > gain:
-                scatter = amount(spec, name, float(np.median(noise)), 2)
-                self.lines["stopping"].append(
-                    f"{name} seems to scatter by {scatter} between repeats, so confirm a record by repeating it."
-                )
+            top = model.to_latent(front[:, list(self.spec.targets).index(name)])
+            noise = float(np.median(model.in_units(top, np.full(len(top), np.sqrt(model.gp.noise)))[1]))
+            if noise > gain:
+                scatters.append(f"{amount(self.spec, name, noise, 2)} in {name}")
+        return scatters

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from nextbatch.digits import counted, listed, rounded
 from nextbatch.insight.prospects import Bar, chances
-from nextbatch.insight.words import amount, chance, counted, listed, rounded
+from nextbatch.insight.words import amount, chance
 from nextbatch.space.goals import Goals
 from nextbatch.space.history import History, label_code
 from nextbatch.space.spec import Spec
@@ -16,7 +17,10 @@ DEFAULT_WORTH = 0.1  # Of a goal's spread.
 LEAST_RESULTS = 4
 STOP_BELOW = 0.1
 FORESIGHT = 3  # Batches to look ahead for the advice, where there is no budget.
-CORRECTION = np.array([0.0, 1.0, 0.0, 0.0, 0.0])
+# The model alone is too hopeful. These weights of `Outlook.signs` correct that: a logistic regression on
+# simulated campaigns of up to LONGEST experiments, from `python -m benchmarks.stopping --fit`.
+CORRECTION = np.array([-0.78, 0.46, 0.36, 0.16, -0.66])
+LONGEST = 56
 
 
 def worth_of(spec: Spec, goals: Goals, results: np.ndarray, stated: Mapping[str, float]) -> dict[str, float]:
@@ -72,7 +76,9 @@ class Outlook:
     def signs(self, experiments: int) -> np.ndarray:
         simulated = np.clip(self.simulated[:experiments][-1], 0.003, 0.997)
         odds = np.log(simulated / (1 - simulated))
-        return np.array([1, odds, *np.log([experiments, self.results, 1 + self.since_gain])])
+        return np.array(
+            [1, odds, *np.log(np.minimum([experiments, self.results, 1 + self.since_gain], LONGEST))]
+        )
 
     def chance(self, experiments: int) -> float:
         if self.hopeless or not experiments:
@@ -132,14 +138,13 @@ def describe(spec: Spec, outlook: Outlook, found: Mapping[str, Any], defaulted: 
             )
         lines = [f"The chance that a new result {event} is {odds}."]
     if defaulted:
-        lines[0] += (
-            " That gain is a tenth of the spread of the results; set `worth` to the gain you care about."
-        )
-    if found["remaining"] == 0:
-        lines.append("The budget is used up.")
+        lines[0] += " That gain is a tenth of the results' spread; you can set your own."
     advice = {
-        "go on": "Further experiments look worthwhile.",
+        "go on": "A further gain is within reach.",
         "consider stopping": "Consider stopping, or widening the bounds.",
         "cannot tell": "The model knows too little for this to be a reason to stop.",
     }
-    return [*lines, advice[found["advice"]]]
+    lines.append(advice[found["advice"]])
+    if found["remaining"] == 0:
+        lines[-1] += f" The budget of {spec.budget:,}, which counts told experiments too, is used up."
+    return lines

@@ -1,12 +1,13 @@
-"""Results that look like typing errors: far outside all others, or right but for the decimal point or sign."""
+"""Results that look like typing errors: far outside all others, or right but for the point or sign."""
 
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from nextbatch.digits import number, rounded
 from nextbatch.insight.held_out import HeldOut, recipes_of
-from nextbatch.insight.words import amount, number, rounded
+from nextbatch.insight.words import amount
 from nextbatch.model.gp import GaussianProcess
 from nextbatch.model.observations import Observations
 from nextbatch.model.target import TargetModel
@@ -21,7 +22,7 @@ MOST_STRAYS = 3
 
 
 def find_suspects(model: TargetModel, values: np.ndarray, held: HeldOut) -> list[dict[str, Any]]:
-    """`values` are the designs of `held`. Each suspect has its row, value, expected value and mended value."""
+    """`values` are the designs of `held`. Each suspect has a row, and a told, expected and mended value."""
     if len(held.rows) < LEAST_RESULTS or not np.ptp(held.measured):
         return []
     strays = _strays(held.measured)

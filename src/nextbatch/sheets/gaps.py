@@ -57,7 +57,7 @@ def check_target_columns(table: Table, matches: Matches, spec: Spec) -> None:
     suspects = [
         column
         for column in (matches.free if absent else ())
-        if column.names[-1] not in spec.units
+        if column.names[-1] not in spec.units | spec.stock
         and not _OUR_COLUMNS.fullmatch(column.names[-1])
         and any(map(is_number, table.cells(column)))
     ]

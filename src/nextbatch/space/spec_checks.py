@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from nextbatch.space.spec import Setting, Spec, Target
 
 # The columns that batches and exports add to the spec's own.
-RESERVED_NAMES = ("id", "status", "note", "proposed_by", "p_success")
+RESERVED_NAMES = ("id", "status", "note", "proposed_by", "p_success", "weighing")
 
 
 class Inconsistent(ValueError):

@@ -1,0 +1,221 @@
+"""Replays a table as a pool: a strategy sees a recipe's results only once it has chosen that recipe."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from nextbatch.campaign import Campaign
+from nextbatch.campaign.state import State
+from nextbatch.campaign.status import reference_below
+from nextbatch.errors import InputError
+from nextbatch.figures.backtest import backtest_figure
+from nextbatch.figures.style import png, svg
+from nextbatch.sheets import Source
+from nextbatch.space.goals import Goals
+from nextbatch.space.history import History, Memory, Trial
+from nextbatch.space.pareto import hypervolume
+from nextbatch.space.space import space_of
+from nextbatch.space.spec import Spec
+from nextbatch.space.spec_file import SpecSource, load_spec, spec_dict
+from nextbatch.strategies.batch import check_strategy, next_batch
+from nextbatch.strategies.pool import Pool
+
+LEAST_RECIPES = 10
+MOST_EXPERIMENTS = 200
+RANDOM_RUNS = 200
+TOP_SHARE = 0.05
+VOLUMES = (0.8, 0.95)
+
+
+@dataclass(frozen=True)
+class Backtest:
+    spec: Spec
+    recipes: int
+    batch: int
+    measure: str  # What the curves show.
+    milestones: dict[str, float]  # The level of a curve at which each is reached.
+    experiments: np.ndarray  # (batches,): how many have been made after each.
+    curves: dict[str, np.ndarray]  # By strategy, (runs, batches). Higher is better; NaN before any counts.
+    sign: float  # Turns a curve into the user's units.
+    notes: list[str]
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """For each strategy and milestone, the experiments needed. None is more than were replayed."""
+        rows = []
+        for milestone, level in self.milestones.items():
+            for strategy, curves in self.curves.items():
+                reached = curves >= level
+                needed = np.where(reached.any(axis=1), self.experiments[reached.argmax(axis=1)], np.inf)
+                quartiles = np.quantile(needed, [0.25, 0.5, 0.75], method="higher")
+                low, median, high = (int(count) if count < np.inf else None for count in quartiles)
+                about = {"runs": len(curves), "reached": int(reached.any(axis=1).sum())}
+                figures = {"median": median, "lower_quartile": low, "upper_quartile": high}
+                rows.append({"milestone": milestone, "strategy": strategy, **about, **figures})
+        return rows
+
+    def plot(self, path: str | Path) -> None:
+        check_plot(path := Path(path))
+        figure = backtest_figure(self.experiments, self.curves, self.milestones, self.measure, self.sign)
+        try:
+            path.write_bytes(svg(figure) if path.suffix.lower() == ".svg" else png(figure, dpi=130))
+        except OSError as error:
+            raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
+
+
+def check_plot(path: Path) -> None:
+    if path.suffix.lower() not in (".png", ".svg"):
+        raise InputError(f"{path}: a plot is written as .png or .svg; give a name that ends in one of them.")
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: cannot be written: there is no folder {path.parent}.")
+
+
+def backtest(
+    spec: SpecSource,
+    table: Source,
+    *,
+    strategies: Sequence[str] | None = None,
+    runs: int = 10,
+    batch: int | None = None,
+    budget: int | None = None,
+    sheet: str | None = None,
+    where: Mapping[str, Any] | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Backtest:
+    """How many experiments each strategy needs to find the table's best, beside random choice.
+
+    Each run starts with no result, and ends at the last milestone or after `budget` experiments.
+    """
+    for name, count in {"runs": runs, "batch": batch, "budget": budget}.items():
+        if count is not None and (not isinstance(count, Integral) or count < 1):
+            raise InputError(f"{name} is a whole number from 1 up, not {count}.")
+    campaign = Campaign.create(spec)
+    notes = list(campaign.tell(table, sheet=sheet, where=where).notes)
+    spec = campaign.spec
+    names = [strategies] if isinstance(strategies, str) else strategies or [spec.strategy]
+    specs = {name: load_spec(spec_dict(spec) | {"strategy": name}) for name in names if name != "random"}
+    for each in specs.values():
+        check_strategy(each)
+    pool = _pool(campaign.state(), notes)
+    score = _Score(spec, History.of(spec, pool))
+    batch = batch or int(np.clip(len(pool) // 25, 1, 8))
+    budget = min(budget or MOST_EXPERIMENTS, len(pool))
+    experiments = np.r_[np.arange(batch, budget, batch), budget]
+    curves: dict[str, list[np.ndarray]] = defaultdict(list)
+    for name, each in specs.items():
+        for run in range(runs):
+            if progress:
+                progress(sum(map(len, curves.values())), runs * len(specs))
+            rng = np.random.default_rng([spec.seed or 0, run])
+            curves[name].append(score.curve(_replay(each, pool, experiments, score.goals, rng), experiments))
+    rng = np.random.default_rng(spec.seed)
+    for _ in range(RANDOM_RUNS):
+        batches = np.split(rng.permutation(len(pool))[:budget], experiments[:-1])
+        curves["random"].append(score.curve(iter(batches), experiments))
+    stacked = {name: np.array(each) for name, each in curves.items()}
+    return Backtest(
+        spec, len(pool), batch, score.measure, score.milestones, experiments, stacked, score.sign, notes
+    )
+
+
+def _pool(state: State, notes: list[str]) -> list[Trial]:
+    """Each recipe that the spec allows, once, with the mean of its replicates."""
+    spec, replicates = state.spec, defaultdict(list)
+    goals = Goals(spec, {})
+    wanted = {name for column, name in enumerate(spec.targets) if goals.matters(column)}
+    for experiment in state.experiments.values():
+        if experiment.status in ("done", "failed"):
+            replicates[tuple(map(experiment.design.get, spec.variables))].append(experiment)
+    trials = []
+    for group in replicates.values():
+        told = {name: [each.results[name] for each in group if name in each.results] for name in wanted}
+        if all(each.failed for each in group):
+            trials.append(Trial(group[0].design, "failed"))
+        elif all(told.values()):
+            trials.append(Trial(group[0].design, results={name: fmean(told[name]) for name in told}))
+    if lacking := len(replicates) - len(trials):
+        notes.append(f"{lacking} of {len(replicates)} recipes were left out: a result is missing.")
+    closed: list[str] = []
+    allowed = Pool(space_of(spec), [dict(trial.design) for trial in trials], closed).open
+    notes += [note.replace("candidates", "recipes", 1) for note in closed]
+    pool = [trial for trial, is_open in zip(trials, allowed, strict=True) if is_open]
+    if len(pool) < LEAST_RECIPES:
+        cause = (
+            f"A backtest takes {LEAST_RECIPES} measured recipes that the spec allows, and has {len(pool)}."
+        )
+        raise InputError(" ".join([cause, *notes]))
+    return pool
+
+
+def _replay(
+    spec: Spec, pool: Sequence[Trial], experiments: np.ndarray, goals: Goals, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """The pool's rows that the strategy chooses, batch by batch."""
+    designs, made = [dict(trial.design) for trial in pool], list[Trial]()
+    memory: Memory = {}
+    goals.remember_scales(memory)  # They define the figure of merit by which the run is judged.
+    for count in experiments:
+        history = History.of(spec, made)
+        batch = next_batch(spec, history, count - len(made), rng, memory, candidates=designs)
+        memory = batch.memory
+        made += [pool[row] for row in batch.candidate_rows]
+        yield np.array(batch.candidate_rows, int)
+
+
+class _Score:
+    """How good a choice of the pool's rows is."""
+
+    def __init__(self, spec: Spec, pool: History) -> None:
+        goals = self.goals = Goals.of(spec, pool, {})
+        self.utilities = goals.utilities(pool.results)
+        self.counts = goals.within_limits(pool.results) & np.isfinite(self.utilities).all(axis=1)
+        if not goals.columns:
+            self.counts, self.utilities = goals.within_limits(pool.results), np.zeros((len(pool), 1))
+        if not self.counts.any():
+            raise InputError("No recipe of the table meets the spec's limits, so there is nothing to find.")
+        good, self.sign = self.utilities[self.counts], 1.0
+        if goals.pareto:
+            self.reference = reference_below(good)
+            self.whole = hypervolume(good, self.reference)
+            self.measure = "share of the front's hypervolume"
+            self.milestones = {f"{100 * share:.0f} % of the front's hypervolume": share for share in VOLUMES}
+        elif not goals.columns:
+            self.measure, self.milestones = "recipes within the limits", {"a recipe within the limits": 1.0}
+        else:
+            ranked = np.sort(good[:, 0])[::-1]
+            top = ranked[max(round(TOP_SHARE * len(ranked)), 1) - 1]
+            several = {f"one of the {np.count_nonzero(ranked >= top)} best": top} if top < ranked[0] else {}
+            self.milestones = several | {"the best": ranked[0]}
+            self._name_goal(spec)
+
+    def _name_goal(self, spec: Spec) -> None:
+        name, target = list(spec.targets.items())[self.goals.columns[0]]
+        if self.goals.weighted:
+            self.measure = "best figure of merit"
+            return
+        what = f"best {name}" if target.goal in ("max", "min") else f"least distance of {name} from its aim"
+        self.measure = what + (f" ({target.unit})" if target.unit else "")
+        self.sign = 1.0 if target.goal == "max" else -1.0
+
+    def curve(self, batches: Iterator[np.ndarray], experiments: np.ndarray) -> np.ndarray:
+        """The score after each batch. No further batch is drawn once the last milestone is reached."""
+        curve, found = np.full(len(experiments), np.nan), np.empty(0, int)
+        for index, rows in enumerate(batches):
+            found = np.r_[found, rows[self.counts[rows]]]
+            curve[index:] = self._of(self.utilities[found])
+            if curve[index] >= max(self.milestones.values()):
+                break
+        return curve
+
+    def _of(self, utilities: np.ndarray) -> float:
+        if self.goals.pareto:
+            return hypervolume(utilities, self.reference) / self.whole
+        if not self.goals.columns:
+            return len(utilities)
+        return utilities.max() if len(utilities) else np.nan

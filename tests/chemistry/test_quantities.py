@@ -1,0 +1,49 @@
+"""Against values worked out apart from the code, from the figures below. The radii are pymatgen's."""
+
+import numpy as np
+import pytest
+
+import nextbatch as nb
+from nextbatch.chemistry.derived import derive
+
+#       g/mol      valence  radius/Å  melts/K  g/cm³  price/kg
+#  Co   58.933195  9        1.25      1768     8.90   30
+#  Cr   51.9961    6        1.28      2180     7.19   9
+#  Fe   55.845     8        1.26      1811     7.874  0.5
+#  Mn   54.938045  7        1.27      1519     7.47   2
+#  Ni   58.6934    10       1.24      1728     8.908  17
+#  C    12.0107    4        0.70      3800     2.267  1
+ELEMENTS = ["Co", "Cr", "Fe", "Mn", "Ni", "C"]
+PRICES = dict(zip(ELEMENTS, [30, 9, 0.5, 2, 17, 1], strict=True))
+CANTOR, WITH_CARBON = [20, 20, 20, 20, 20, 0], [19.6, 19.6, 19.6, 19.6, 19.6, 2]
+
+
+@pytest.mark.parametrize(
+    ("name", "cantor", "with_carbon", "tolerance"),
+    [
+        ("VEC", 8.0, 7.92, 1e-4),
+        ("size_mismatch", 1.1224, 6.3773, 1e-4),
+        ("mixing_entropy", 13.382, 13.929, 1e-4),
+        ("density", 8.0371, 7.949, 3e-3),
+        ("melting_point", 1801.2, 1841.2, 1e-4),
+        ("cost", 12.024, 11.976, 1e-4),
+    ],
+)
+def test_derived_quantities(name, cantor, with_carbon, tolerance):
+    found = derive(name, ELEMENTS, np.array([CANTOR, WITH_CARBON]) / 100, PRICES)
+    assert found == pytest.approx([cantor, with_carbon], rel=tolerance)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "grams"),
+    [
+        (CANTOR, [10.5086, 9.2716, 9.9579, 9.7962, 10.4658, 0.0]),
+        (WITH_CARBON, [10.4628, 9.2312, 9.9146, 9.7535, 10.4203, 0.2176]),
+    ],
+)
+def test_the_grams_of_a_50_gram_button(recipe, grams):
+    parts = {element: [amount, amount] for element, amount in zip(ELEMENTS, recipe, strict=True)}
+    spec = {"mixtures": {"alloy": {"unit": "at%", "parts": parts}}, "targets": {"y": {"goal": "max"}}}
+    [row] = nb.Campaign.create(spec).propose(1, mass=50).rows
+    assert [row[f"{element} (g)"] for element in ELEMENTS] == pytest.approx(grams, abs=1e-4)
+    assert [row[f"{element} (wt%)"] / 2 for element in ELEMENTS] == pytest.approx(grams, abs=1e-4)

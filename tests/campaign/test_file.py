@@ -83,6 +83,21 @@ def test_no_file_is_overwritten_or_made_by_mistake(path, spec, tmp_path):
     assert list(tmp_path.iterdir()) == [path]
 
 
+@pytest.mark.parametrize("version", range(1, len(file.MIGRATIONS) + 1))
+def test_a_file_of_every_format_opens_and_goes_on(version, tmp_path):
+    """Each fixture is a small simulated campaign, beside the rows that it held when it was written."""
+    campaign = nb.Campaign.open(shutil.copy(HERE / f"formats/{version}.nb", tmp_path))
+    expected = json.loads((HERE / f"formats/{version}.json").read_text())
+    assert campaign.table().rows == expected["experiments"]
+    assert campaign.pending().rows == expected["pending"]
+    assert [event["kind"] for event in campaign.log()] == expected["events"]
+    assert campaign.status(refresh=False)["review"]["options"]["worth"] == {"YS": 25}
+    assert campaign.propose(3, key="first").rows[0]["id"] == expected["first asked"]
+    [new] = campaign.propose(1).rows
+    assert campaign.tell([{"id": new["id"], "YS": 400}]).changed
+    assert campaign.review()["stopping"]["worth"] == {"YS": 25}
+
+
 def test_a_migration_is_all_or_nothing(path, monkeypatch):
     before, steps = path.read_bytes(), file.MIGRATIONS
     monkeypatch.setattr(file, "MIGRATIONS", [*steps, ["CREATE TABLE extra (x)", "NOT SQL"]])

@@ -15,6 +15,7 @@ from nextbatch.figures.style import (
     colour,
     draw_legend,
     draw_points,
+    fix_margins,
     panels,
     plain,
     shortened,
@@ -31,16 +32,19 @@ def predicted_against_measured(held_out: Mapping[str, Sequence[float]], label: s
     axes.plot(ends, ends, "--", color=GREY, linewidth=1, label="perfect prediction")
     axes.vlines(measured, predicted - sd, predicted + sd, color=colour(0), alpha=0.18, linewidth=1)
     draw_points(axes, measured, predicted, color=colour(0), alpha=0.8, label="recipe, ± 1 sd")
+    axes.locator_params(axis="x", nbins=5)
     axes.set(xlabel=f"Measured {label}", ylabel=f"Predicted {label}")
+    fix_margins(figure)
     draw_legend(figure)
     return figure
 
 
 def effects(curves: Sequence[Mapping[str, Any]], label: str, logarithmic: Sequence[str] = ()) -> Figure:
     """A panel for each variable, all on one scale, so that a flat line means little effect."""
-    figure, all_axes = panels(len(curves), EFFECT_COLUMNS, (SIZE[0] / 2, 2.0))
+    labelled = any(isinstance(level, str) for curve in curves for level in curve["x"])  # Labels need room.
+    height = 2.9 if labelled or len(curves) < 3 else 2.0
+    figure, all_axes = panels(len(curves), EFFECT_COLUMNS, (SIZE[0] / 2, height))
     figure.set_figwidth(SIZE[0] * min(len(curves), 2))
-    figure.set_layout_engine("constrained", hspace=0.1)
     heights = np.array([y for curve in curves for y in (*curve["y"], curve["skipped"])], float)
     low, high = np.nanmin(heights), np.nanmax(heights)
     margin = 0.1 * (high - low or abs(high) or 1)
@@ -53,6 +57,8 @@ def effects(curves: Sequence[Mapping[str, Any]], label: str, logarithmic: Sequen
             axes.tick_params(labelleft=False)
         else:
             axes.set_ylabel(label)
+    if not labelled:
+        fix_margins(figure, top=0.25)
     return figure
 
 
@@ -75,4 +81,4 @@ def _draw_effect(axes: Axes, curve: Mapping[str, Any], logarithmic: bool) -> Non
         axes.axhline(curve["skipped"], color=colour(1), linestyle="--", linewidth=1, label="step left out")
         axes.legend(frameon=False, fontsize=8)
     axes.set_xlabel(axis_label(curve["variable"], curve["unit"], 22))
-    axes.set_title(f"{curve['share']:.0%} of the effect", fontsize=9, color=GREY, loc="left", y=1)
+    axes.set_title(f"{curve['share']:.0%} of the effect", fontsize=9, color=GREY, loc="right", y=1)

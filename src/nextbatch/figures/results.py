@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from nextbatch.figures.style import PALE, colour, draw_legend, draw_points, draw_runs, panels
+from nextbatch.figures.style import PALE, colour, draw_legend, draw_points, draw_runs, fix_margins, panels
 
 SIZE = (4.5, 3.2)
 _CROSSES: dict[str, Any] = {"color": PALE, "marker": "x", "linewidths": 0.8}
@@ -28,6 +28,7 @@ def best_so_far(values: np.ndarray, utilities: np.ndarray, eligible: np.ndarray,
         draw_points(axes, numbers[outside], values[outside], label="limits not met", **_CROSSES)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.set(xlabel="Experiment", ylabel=label)
+    fix_margins(figure)
     draw_legend(figure)
     return figure
 
@@ -58,6 +59,8 @@ def pareto_front(
         (x, y), (x_sd, y_sd) = proposed.T, deviations.T
         axes.errorbar(x, y, y_sd, x_sd, fmt="none", color=colour(1), alpha=0.3, linewidth=1)
         axes.plot(x, y, "D", color=colour(1), markersize=5, label="proposed")
+    axes.locator_params(axis="x", nbins=6)
     axes.set(xlabel=labels[0], ylabel=labels[1])
+    fix_margins(figure)
     draw_legend(figure)
     return figure

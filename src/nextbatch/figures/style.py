@@ -30,7 +30,7 @@ def plain(text: str) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in text).replace("$", r"\$")
 
 
-def axis_label(name: str, unit: str | None, longest: int = 40) -> str:
+def axis_label(name: str, unit: str | None, longest: int = 28) -> str:
     return plain(shortened(name, longest) + (f" ({unit})" if unit else ""))
 
 
@@ -53,6 +53,23 @@ def panels(
         each.set_axisbelow(True)
         each.tick_params(labelsize=8)
     return figure, axes
+
+
+def fix_margins(figure: Figure, top: float = 0.35, bottom: float = 0.5) -> None:
+    """In inches, above and below each row. Fitting margins to the labels takes longer than the drawing."""
+    rows = figure.axes[0].get_gridspec().nrows  # type: ignore[union-attr]
+    width, height = figure.get_size_inches()
+    for axes in figure.axes:
+        axes.ticklabel_format(axis="y", scilimits=(-3, 6))  # So that the numbers fit.
+    figure.set_layout_engine(None)
+    figure.subplots_adjust(
+        left=0.78 / width,
+        right=1 - 0.15 / width,
+        top=1 - top / height,
+        bottom=bottom / height,
+        wspace=0.14,
+        hspace=(top + bottom) / (height / rows - top - bottom),
+    )
 
 
 def draw_runs(axes: Axes, x: np.ndarray, runs: np.ndarray, colour: str, label: str | None = None) -> None:

@@ -1,28 +1,32 @@
 """The report: one HTML file that needs no other."""
 
 from base64 import b64encode
+from collections.abc import Callable
 from datetime import datetime
 
 from nextbatch.campaign import Campaign
+from nextbatch.campaign.state import State
+from nextbatch.campaign.status import Status
 from nextbatch.report.pictures import Picture
 from nextbatch.report.rendering import environment, pending_of, standing
 
 PENDING_SHOWN = 100
+Draw = Callable[[State, Status, Picture], bytes]
 
 
-def report_html(campaign: Campaign) -> str:
-    """Fits the model first, if its stored review is out of date."""
+def report_html(campaign: Campaign, draw: Draw = lambda _, __, picture: picture.svg()) -> str:
+    """Fits the model first, if its stored review is out of date. `draw` may give pictures drawn earlier."""
     status, state = campaign.status(), campaign.state()
+
+    def embedded(picture: Picture) -> str:
+        return f"data:image/svg+xml;base64,{b64encode(draw(state, status, picture)).decode()}"
+
     template = environment().get_template("report.html")
     return template.render(
         **standing(state, status),
         name=campaign.path.stem if campaign.path else "Campaign",
         written=datetime.now().astimezone(),
         pending=pending_of(state)[-PENDING_SHOWN:],
-        source=_embedded,
+        source=embedded,
         linked=False,
     )
-
-
-def _embedded(picture: Picture) -> str:
-    return f"data:image/svg+xml;base64,{b64encode(picture.svg()).decode()}"

@@ -39,7 +39,7 @@ def result_pictures(state: State) -> list[Picture]:
         Picture(
             f"front-{first}-{second}",
             f"{names[second]} against {names[first]}",
-            "Nothing measured beats a point of the front on every goal. Bars show ± 1 sd of a prediction.",
+            "Nothing measured beats a point of the front on every goal. Bars are a prediction's sd.",
             partial(_front, state, goals, [first, second]),
         )
         for first, second in combinations(goals.columns if goals.pareto else (), 2)
@@ -148,7 +148,7 @@ def _held_out(name: str, found: Mapping[str, Any]) -> "Figure":
     from nextbatch.figures.model import predicted_against_measured
     from nextbatch.figures.style import axis_label
 
-    return predicted_against_measured(found["held_out"], axis_label(name, found["unit"], 24))
+    return predicted_against_measured(found["held_out"], axis_label(name, found["unit"], 18))
 
 
 def _effects(spec: Spec, name: str, found: Mapping[str, Any]) -> "Figure":
@@ -156,4 +156,4 @@ def _effects(spec: Spec, name: str, found: Mapping[str, Any]) -> "Figure":
     from nextbatch.figures.style import axis_label
 
     logarithmic = [variable for variable, setting in spec.settings.items() if setting.log]
-    return effects(found["effects"], axis_label(name, found["unit"], 18), logarithmic)
+    return effects(found["effects"], axis_label(name, found["unit"], 14), logarithmic)

@@ -10,7 +10,7 @@ from starlette.responses import Response
 from nextbatch.campaign.state import State
 from nextbatch.campaign.status import Status
 from nextbatch.report.pictures import Picture, model_pictures, result_pictures, ternary_picture
-from nextbatch.web.bench import TheBench
+from nextbatch.web.bench import Bench, TheBench
 from nextbatch.web.pages.views import templates
 
 router = APIRouter()
@@ -42,14 +42,18 @@ def picture_address(state: State, status: Status, picture: Picture) -> str:
 @router.get("/pictures/{name}.svg")
 def picture(bench: TheBench, name: str, v: str = "") -> Response:
     if not (drawn := bench.pictures.get((name, v))):
-        with bench.drawing:  # Two views that want one picture draw it once.
-            state, status = bench.campaign.state(), bench.campaign.status(refresh=False)
-            key = name, _version(state, status, name)
-            drawn = bench.pictures.get(key) or bench.pictures.put(key, _named(state, status, name).svg())
-        if key != (name, v):
+        state, status = bench.campaign.state(), bench.campaign.status(refresh=False)
+        drawn = draw_once(bench, state, status, _named(state, status, name))
+        if v != _version(state, status, name):
             return Response(drawn, media_type="image/svg+xml")
     lasting = {"Cache-Control": "private, max-age=86400, immutable"}
     return Response(drawn, media_type="image/svg+xml", headers=lasting)
+
+
+def draw_once(bench: Bench, state: State, status: Status, picture: Picture) -> bytes:
+    key = picture.name, _version(state, status, picture.name)
+    with bench.drawing:
+        return bench.pictures.get(key) or bench.pictures.put(key, picture.svg())
 
 
 def _version(state: State, status: Status, name: str) -> str:

@@ -11,7 +11,7 @@ from nextbatch.report.document import report_html
 from nextbatch.report.pictures import ternary_picture, usual_ternary
 from nextbatch.report.rendering import standing
 from nextbatch.web.bench import Bench, TheBench
-from nextbatch.web.pages.assets import picture_address
+from nextbatch.web.pages.assets import draw_once, picture_address
 from nextbatch.web.pages.forms import Posted, Queried
 from nextbatch.web.pages.views import download, render
 
@@ -63,7 +63,8 @@ def ternary(request: Request, bench: TheBench, form: Queried) -> Response:
 
 @router.get("/report.html")
 def report(bench: TheBench) -> Response:
-    return download(report_html(bench.campaign).encode(), f"{bench.path.stem}-report.html", "text/html")
+    html = report_html(bench.campaign, partial(draw_once, bench))
+    return download(html.encode(), f"{bench.path.stem}-report.html", "text/html")
 
 
 def _standing(bench: Bench) -> dict[str, Any]:

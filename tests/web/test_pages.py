@@ -124,6 +124,8 @@ def test_a_stale_correction_touches_only_what_was_altered(client, campaign, form
 
 def test_fail_cancel_exclude_and_bring_back(client, campaign, told):
     first, second = campaign.ask(2).id
+    stale = {"action": "fail", "was-status": "pending"}
+    assert refused(client.post(f"/experiments/{told}", data=stale), "has become done")
     for id, action in [(told, "exclude"), (first, "fail"), (second, "cancel")]:
         client.post(f"/experiments/{id}", data={"action": action, "why": "cracked"})
     assert cells(campaign, "status") == ["excluded", "failed", "cancelled"]

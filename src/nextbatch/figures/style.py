@@ -61,6 +61,7 @@ def fix_margins(figure: Figure, top: float = 0.35, bottom: float = 0.5) -> None:
     width, height = figure.get_size_inches()
     for axes in figure.axes:
         axes.ticklabel_format(axis="y", scilimits=(-3, 6))  # So that the numbers fit.
+        axes.yaxis.offsetText.set(fontsize=8, horizontalalignment="right")
     figure.set_layout_engine(None)
     figure.subplots_adjust(
         left=0.78 / width,

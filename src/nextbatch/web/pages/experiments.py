@@ -66,6 +66,10 @@ def change(request: Request, bench: TheBench, id: str, form: Posted) -> Response
     id = row.id
     try:
         if action := _ACTIONS.get(form["action"]):
+            if form["was-status"] not in ("", row.status):
+                raise InputError(
+                    f"{id} has become {row.status} since this page was loaded. Look again first."
+                )
             receipt = action(campaign, id, note=form["why"] or None)
         elif event := form.whole("undo", "Event"):
             receipt = campaign.undo(event)

@@ -37,9 +37,10 @@ def ternary(
         for share in (0.2, 0.4, 0.6, 0.8):
             ends = share * own + (1 - share) * np.array([preceding, following])
             axes.plot(*ends.T, color="#e0e0e0", linewidth=0.6, zorder=0)
-            axes.text(*(ends[0] + offset), f"{share * 100:.0f}", fontsize=8, color=GREY, **_CENTRED)
-    for corner, offset, part in zip(CORNERS, (-0.07, -0.07, 0.06), parts, strict=True):
-        axes.text(corner[0], corner[1] + offset, plain(shortened(part, 18)), fontsize=11, **_CENTRED)
+            x, y = ends[0] + offset
+            axes.text(x, y, f"{share * 100:.0f}", fontsize=8, color=GREY, **_CENTRED)
+    for corner, rise, part in zip(CORNERS, (-0.07, -0.07, 0.06), parts, strict=True):
+        axes.text(corner[0], corner[1] + rise, plain(shortened(part, 18)), fontsize=11, **_CENTRED)
     basis = "%" if unit == "fraction" else unit
     axes.text(0.5, -0.13, f"Share of these three ({basis})", fontsize=9, color=GREY, **_CENTRED)
 

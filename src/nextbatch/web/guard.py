@@ -85,9 +85,9 @@ class Guard:
             return None
         cookie = f"nextbatch-{request.scope['server'][1]}"  # Browsers share cookies among a host's ports.
         if request.method == "GET" and self.access.admits(request.query_params.get("token", "")):
-            response = RedirectResponse("/", 303)  # So that the token leaves the address bar.
-            response.set_cookie(cookie, self.access.token, httponly=True, samesite="lax")
-            return response
+            welcome = RedirectResponse("/", 303)  # So that the token leaves the address bar.
+            welcome.set_cookie(cookie, self.access.token, httponly=True, samesite="lax")
+            return welcome
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
         if self.access.admits(bearer if scheme.lower() == "bearer" else request.cookies.get(cookie, "")):
             return None

@@ -1,10 +1,12 @@
 import json
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 
 import nextbatch as nb
 from nextbatch.insight.prospects import Bar, chances
+from nextbatch.model.surrogate import Surrogate
 from nextbatch.space.goals import Goals
 from nextbatch.space.spec_file import load_spec
 
@@ -148,7 +150,8 @@ def test_bad_options_are_refused(options):
 
 def test_predictions_share_one_fit_until_a_result_comes():
     campaign, design = told(simulated(count=8)), [{"a": 6, "b": 10, "c": 0}]
-    first, surrogate = campaign.predict(design), campaign.state().surrogate
-    assert campaign.predict(design).equals(first) and campaign.state().surrogate is surrogate
+    with patch.object(Surrogate, "fit", wraps=Surrogate.fit) as fit:
+        first = campaign.predict(design)
+        assert campaign.predict(design).equals(first) and fit.call_count == 1
     campaign.tell([design[0] | {"y": 120}])
     assert campaign.predict(design)["y_pred"][0] > first["y_pred"][0] + 1

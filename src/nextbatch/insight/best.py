@@ -19,13 +19,11 @@ def best_predicted(
     surrogate: Surrogate, goals: Goals, history: History, ids: Sequence[str]
 ) -> list[dict[str, Any]]:
     spec = surrogate.space.spec
-    broken = ((history.results < goals.lows) | (history.results > goals.highs)).any(axis=1)
-    rows = np.flatnonzero(history.measured & ~broken)
+    rows = np.flatnonzero(history.measured & goals.within_limits(history.results))
     if not len(rows):
         return []
     if len(rows) > MOST_RANKED:
-        shortfall = np.where(goals.within_limits(history.results[rows]), 0, np.inf)[:, None]
-        standing = np.argsort(np.argsort(shortfall - goals.utilities(history.results[rows]), axis=0), axis=0)
+        standing = np.argsort(np.argsort(-goals.utilities(history.results[rows]), axis=0), axis=0)
         rows = np.sort(rows[np.argsort(standing.min(axis=1))[:MOST_RANKED]])
     predicted = np.full((len(rows), len(spec.targets)), np.nan)
     for column, name in enumerate(spec.targets):
@@ -48,7 +46,7 @@ def describe(
     spec: Spec, goals: Goals, history: History, ids: Sequence[str], found: list[dict[str, Any]]
 ) -> list[str]:
     if not found:
-        return ["The model expects none of the measured recipes to meet the limits."]
+        return ["No recipe is both measured and predicted to meet the limits."]
 
     def outcome(entry: dict[str, Any], name: str) -> str:
         predicted, measured = entry["predicted"][name], entry["measured"][name]

@@ -11,6 +11,7 @@ from nextbatch.model.gp import GaussianProcess
 from nextbatch.model.improvement import expected_approach, log_chance_between, log_expected_improvement
 from nextbatch.model.kernel import Kernel, covariance
 from nextbatch.model.observations import Observations
+from nextbatch.model.warp import Warp
 
 RNG = np.random.default_rng(0)
 POINTS = RNG.random((30, 3))[[*range(30), 0, 0, 5]]  # Three replicates.
@@ -100,3 +101,15 @@ def test_leaving_one_out_agrees_with_conditioning_on_the_others():
     mean, sd = GaussianProcess.conditioned(gp.kernel, gp.noise, gp.warp, others).predict(POINTS[[7]])
     expected = gp.warp(RESULTS)[7] - mean[0], np.sqrt(sd[0] ** 2 + gp.noise)
     assert [each[7] for each in gp.leave_one_out()] == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize("powers", [(0.0, 0.0), (2.0, 0.2), (0.5, 1.5)])
+def test_the_warp_inverts_and_does_not_explode_beyond_the_results(powers):
+    warp = Warp.around(RESULTS).fitted(RESULTS, np.array(powers))
+    wide = np.linspace(-20, 20, 81) * np.ptp(RESULTS) + 0.01
+    assert warp.inverse(warp(wide)) == pytest.approx(wide)
+    assert np.exp(warp.log_slope(wide)) == pytest.approx((warp(wide + 1e-6) - warp(wide)) / 1e-6, rel=1e-4)
+    assert warp(np.array([-np.inf, np.inf])).tolist() == [-np.inf, np.inf]
+    for side in (-1, 1):
+        first, second = np.abs(np.diff(warp.inverse(side * np.array([10.0, 20.0, 30.0]))))
+        assert second <= first * (1 + 1e-9)

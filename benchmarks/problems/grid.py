@@ -97,7 +97,8 @@ class Grid(Problem):
         amounts = amounts + 1e-6  # Absent parts must be able to grow when all the others are full.
         for _ in top:
             free = amounts < top
-            amounts[free] *= (self.total - amounts[~free].sum()) / amounts[free].sum()
+            # Full parts can make the total by themselves, which leaves the others at 0.
+            amounts[free] *= (self.total - amounts[~free].sum()) / (amounts[free].sum() or 1)
             amounts = np.minimum(amounts, top)
         whole = np.floor(amounts)
         whole[np.argsort(whole - amounts)[: round(self.total - whole.sum())]] += 1

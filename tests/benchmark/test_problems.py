@@ -17,7 +17,7 @@ def test_a_kept_curve_is_reproduced(name):
 def test_any_point_settles_on_a_new_recipe_that_makes_the_total():
     problem, rng = problems.load("alloy_process"), np.random.default_rng(0)
     tried = []
-    for point in [*rng.random((50, 14)), *np.eye(14), *np.zeros((3, 14))]:
+    for point in [*rng.random((50, 14)), *np.eye(14), *np.zeros((3, 14)), np.eye(14)[[3, 5]].sum(axis=0)]:
         tried.append(problem.settle(point, tried, rng))
     frame = pd.DataFrame(problem.designs(np.array(tried)))
     assert np.allclose(frame.iloc[:, :10].sum(axis=1), 100)

@@ -35,7 +35,7 @@ def write(folder, page=PAGE):
         ("pareto", PARETO, _hypervolume),
     ]:
         if present := {name: gathered[name] for name in names if name in gathered}:
-            image = f"figures/benchmark-{kind}.png"
+            image = f"images/benchmark-{kind}.png"
             _plot(present, draw, page.parent / image)
             sections.append(f"![Progress of each method: {kind}]({image})")
     sections.append(f"### Peers' runs that are missing\n\n{summary.missing(folder)}")

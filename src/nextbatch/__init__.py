@@ -7,8 +7,9 @@ from nextbatch.errors import InputError
 
 if TYPE_CHECKING:
     from nextbatch.campaign import Campaign, Crash, StorageError, optimize
+    from nextbatch.study.backtest import backtest
 
-__all__ = ["Campaign", "Crash", "InputError", "StorageError", "optimize"]
+__all__ = ["Campaign", "Crash", "InputError", "StorageError", "backtest", "optimize"]
 
 
 def __getattr__(name: str) -> Any:
@@ -16,7 +17,8 @@ def __getattr__(name: str) -> Any:
     if name == "__version__":
         return import_module("importlib.metadata").version("nextbatch")
     if name in __all__:
-        return getattr(import_module("nextbatch.campaign"), name)
+        module = "nextbatch.study.backtest" if name == "backtest" else "nextbatch.campaign"
+        return getattr(import_module(module), name)
     raise AttributeError(f"module 'nextbatch' has no attribute '{name}'")
 
 

@@ -12,6 +12,7 @@ MAX_CELLS = 20_000_000
 MAX_VARIABLES = 200
 MAX_TARGETS = 50
 MAX_PARETO_GOALS = 4
+MAX_NUMBER = 1e50  # A model takes powers of numbers, which must not overflow.
 
 
 def check_bytes(name: str, size: int, limit: int, what: str = "the file") -> None:

@@ -59,7 +59,7 @@ def test_a_growing_and_reordered_sheet_always_equals_the_campaign(cells, random)
 def test_the_user_chooses_what_a_changed_result_is(campaign, row, name, choice, stored):
     campaign.tell(sheet("a.csv", [row(10, 950), row(20, 7)]))
     edited = sheet(name, [row(10, 95), row(20, 7)])
-    with pytest.raises(nb.InputError, match=r"row 2: .*hardness has 95.0 where 950.0 is stored.*--changed"):
+    with pytest.raises(nb.InputError, match=r"row 2: .*hardness has 95 where 950 is stored.*--changed"):
         campaign.tell(edited)
     assert column(campaign, "hardness") == [950, 7]
     campaign.tell(edited, changed=choice)
@@ -83,7 +83,7 @@ def test_a_correction_that_fits_several_replicates_needs_an_id(campaign, row):
 def test_a_mistyped_recipe_in_a_sheet_told_again_does_not_double_its_result(campaign, row):
     campaign.tell(sheet("a.csv", [row(10, 5), row(20, 7)]))
     edited = sheet("a.csv", [row(11, 5), row(20, 7)])
-    with pytest.raises(nb.InputError, match=r"column A has 11.0 where 10.0 is stored"):
+    with pytest.raises(nb.InputError, match=r"column A has 11 where 10 is stored"):
         campaign.tell(edited)
     campaign.tell(edited, changed="correct")
     assert column(campaign, "A") == [11, 20]
@@ -191,7 +191,7 @@ def test_a_bad_id_stops_the_whole_import(campaign, row):
     id = asked(campaign)["id"]
     with pytest.raises(nb.InputError, match=r"a.csv, row 3, column id: .* no experiment"):
         campaign.tell(sheet("a.csv", [row(10, 5, id=""), row(20, 6, id=f"{id}9")]))
-    with pytest.raises(nb.InputError, match=r"row 2, column hardness: .* 6.0 here and 5.0 in row 1"):
+    with pytest.raises(nb.InputError, match=r"row 2, column hardness: .* 6 here and 5 in row 1"):
         campaign.tell([{"id": id, "hardness": 5}, {"id": id, "hardness": 6}])
     assert column(campaign, "status") == ["pending"]
 

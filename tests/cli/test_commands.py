@@ -87,7 +87,11 @@ def test_a_campaign_from_start_to_export(cli):
     cli(f"correct c.nb {ids[0]} y=8 --no-review")
     assert "--refresh" in cli("status c.nb").out
     fresh = cli("status c.nb --refresh").out
-    assert "--refresh" not in fresh and "[red]a" in fresh and "off the grid: 1; out of bounds: 1" in fresh
+    assert (
+        "--refresh" not in fresh
+        and "[red]a" in fresh
+        and "1 row off the grid and 1 row out of bounds" in fresh
+    )
     assert "chance of success" in cli("predict c.nb past.csv").out
     cli("export c.nb -o all.xlsx")
     assert "Added 0, changed 0, skipped 7" in cli("tell c.nb all.xlsx").out
@@ -158,6 +162,32 @@ def test_no_sheet_with_untold_results_is_overwritten(cli):
     cli("tell c.nb past.csv")
     cli("ask c.nb -o past.csv", 2)
     cli("suggest spec.toml past.csv -o past.csv --force", 2)
+
+
+def test_a_batch_is_not_overwritten_while_it_holds_what_tell_does_not_read(cli):
+    import openpyxl
+
+    def add_column(book):
+        book.active["Z1"], book.active["Z2"] = "yield", 41
+
+    def add_sheet(book):
+        book.create_sheet("raw")["A1"] = 41
+
+    for edit, cause in ((add_column, "column 'yield'"), (add_sheet, "further sheets")):
+        cli("ask c.nb -n 1 -o batch.xlsx --force")
+        book = openpyxl.load_workbook("batch.xlsx")
+        edit(book)
+        book.save("batch.xlsx")
+        assert cause in cli("ask c.nb -n 1 -o batch.xlsx", 2).err
+
+
+def test_experiments_are_shown_with_their_labels(cli):
+    Path("own.csv").write_text("Sample,x,route,y\nJK-1,1,:b:,5\nJK-2,2,:b:,7\nJK-3,3,:b:,\n")
+    cli("tell c.nb own.csv --no-review")
+    status = cli("status c.nb").out
+    assert "-002 (JK-2)" in status and "-003 (JK-3)" in status
+    suggested = cli("suggest spec.toml own.csv -n 1")
+    assert " JK-" in suggested.out and "grid" not in suggested.err
 
 
 @pytest.mark.parametrize(

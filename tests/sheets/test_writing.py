@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nextbatch import InputError
+from nextbatch.limits import MAX_NUMBER
 from nextbatch.sheets import Upload, read_records, table_bytes, write_table
 from nextbatch.space.spec_file import load_spec
 
@@ -25,7 +26,7 @@ def test_our_own_files_read_back_exactly(suffix, spec, tmp_path):
 
 
 @given(
-    st.floats(-1e300, 1e300),
+    st.floats(-MAX_NUMBER, MAX_NUMBER),
     st.text("=+-@'\",;|\t\né1 ", min_size=1).map(str.strip).filter(bool),
     st.sampled_from([".csv", ".xlsx"]),
 )

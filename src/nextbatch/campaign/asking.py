@@ -112,6 +112,7 @@ def _propose(
             proposal["candidate_row"] = candidates[index].row
     if question.explained and designs and (surrogate := batch.surrogate or state.surrogate):
         reasons = explain(surrogate, state.history, list(state.experiments), designs, state.scratch_memory())
+        reasons = [each | {"reason": state.with_labels(each["reason"])} if each else each for each in reasons]
         predicted = predictions(state, surrogate, designs)
         proposals = [a | b | c for a, b, c in zip(proposals, predicted, reasons, strict=True)]
     shared = {name: designs[0][name] for name in question.same if designs and name in designs[0]} | fix

@@ -14,6 +14,7 @@ from nextbatch.campaign.receipt import Receipt
 from nextbatch.campaign.state import State
 from nextbatch.campaign.status import Status, refresh_review, status_of
 from nextbatch.campaign.tables import Table, batch_table, experiments_table
+from nextbatch.errors import InputError
 from nextbatch.sheets import Source
 from nextbatch.space.spec import Spec
 from nextbatch.space.spec_file import SpecSource
@@ -83,7 +84,13 @@ class Campaign:
         A call that repeats an earlier one's `key` has no effect, and gets the earlier answer.
         """
         return telling.tell(
-            self.ledger, table, sheet=sheet, where=where, changed=changed, dry_run=dry_run, key=key
+            self.ledger,
+            table,
+            sheet=sheet,
+            where=_by_name("where", where),
+            changed=changed,
+            dry_run=dry_run,
+            key=key,
         )
 
     def ask(self, n: int = 8, **options: Any) -> "pd.DataFrame":
@@ -116,7 +123,7 @@ class Campaign:
         if mass is not None:
             Weighing(self.spec, mass)  # What cannot be weighed is refused before anything is pending.
         pool = telling.rereadable(candidates)
-        question = asking.Question(n, dict(fix or {}), _listed(same), _listed(repeat), pool, explained)
+        question = asking.Question(n, _by_name("fix", fix), _listed(same), _listed(repeat), pool, explained)
         batch = asking.ask(self.ledger, question, dry_run=dry_run, key=key, progress=progress)
         return batch if mass is None else batch.weighed(mass)
 
@@ -162,7 +169,7 @@ class Campaign:
 
     def correct(self, id: str, values: Mapping[str, Any], *, note: str | None = None) -> Receipt:
         """Set variables or results, by name. None erases a result. The old values stay in the log."""
-        return editing.edit(self.ledger, "correct", [id], editing.correct(values), note)
+        return editing.edit(self.ledger, "correct", [id], editing.correct(_by_name("values", values)), note)
 
     def fail(self, ids: Ids, *, note: str | None = None) -> Receipt:
         """Record that a recipe could not be made or measured, so that proposals avoid its like."""
@@ -186,7 +193,7 @@ class Campaign:
 
     def change_spec(self, spec: SpecSource, *, earlier: Mapping[str, Any] | None = None) -> Receipt:
         """Go on under another spec. `earlier` says what a new setting was in the experiments so far."""
-        return spec_change.change_spec(self.ledger, spec, earlier or {})
+        return spec_change.change_spec(self.ledger, spec, _by_name("earlier", earlier))
 
     def log(self, id: str | None = None) -> list[dict[str, Any]]:
         """Every event with what it added and changed, or the events of one experiment."""
@@ -197,6 +204,12 @@ class Campaign:
 
     def _repr_html_(self) -> str:
         return self.status(refresh=False)._repr_html_()
+
+
+def _by_name(what: str, values: Any) -> dict[str, Any]:
+    if values is not None and not hasattr(values, "keys"):
+        raise InputError(f"{what} is a dict of names and values, not {values!r:.80}.")
+    return {} if values is None else dict(values)
 
 
 def _listed(names: Ids | None) -> list[str]:

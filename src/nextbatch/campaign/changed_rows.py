@@ -3,13 +3,14 @@
 Only the user knows, so the import stops until they have said.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable
 from typing import Literal
 
 from nextbatch.campaign.experiment import Experiment, cells_of, same_value
 from nextbatch.campaign.matching import Matching
 from nextbatch.campaign.state import some
+from nextbatch.digits import exact
 from nextbatch.errors import InputError
 from nextbatch.sheets.grids import IN_MEMORY
 from nextbatch.sheets.records import Record
@@ -65,16 +66,19 @@ class ChangedRows:
                 lacking[recipe].remove(rivals[0])
 
     def _pair_changed_recipes(self) -> None:
-        """In a sheet told again, a row with the same results under the same label or in the same place."""
+        """In a sheet told again, a row with a lost row's own label, or with its results and its place."""
         matching = self._matching
-        lost = {
-            (experiment.label or experiment.row, matching.outcome(experiment)): experiment
-            for experiment in matching.stored.values()
-            if experiment.results and _sheet_of(experiment) in self._shared
-        }
-        for position, record in list(matching.rows.items()) if lost else ():
-            if experiment := lost.pop((record.id or record.row, matching.outcome(record)), None):
-                self._correct(position, experiment, "result")
+        lost = [other for other in matching.stored.values() if _sheet_of(other) in self._shared]
+        uses = Counter(other.label for other in (*lost, *matching.pairs.values()))
+
+        def key(row: Experiment | Record) -> Hashable:
+            label = matching.label(row)
+            return label if label and uses[label] == 1 else (label or row.row, matching.outcome(row))
+
+        by_key = {key(other): other for other in lost if other.results or isinstance(key(other), str)}
+        for position, record in list(matching.rows.items()) if by_key else ():
+            if experiment := by_key.pop(key(record), None):
+                self._correct(position, experiment, "label" if isinstance(key(record), str) else "result")
 
     def _told_again(self, lacking: dict[Hashable, list[Experiment]], recipes: set[Hashable]) -> set[int]:
         """The imports that this sheet repeats: by a row in common, by all their recipes, or by its name."""
@@ -94,12 +98,12 @@ class ChangedRows:
 
     def _rivals(self, record: Record, lacking: list[Experiment], told_again: set[int]) -> list[Experiment]:
         """The stored rows that this one may be a correction of."""
-        if record.id and (namesakes := [other for other in lacking if other.label == record.id]):
+        label, outcome = self._matching.label(record), self._matching.outcome
+        if label and (namesakes := [other for other in lacking if other.label == label]):
             return namesakes
         # Under another label, another result is another sample.
-        outcome = self._matching.outcome
         possible = [
-            other for other in lacking if not (record.id and other.label) or outcome(other) == outcome(record)
+            other for other in lacking if not (label and other.label) or outcome(other) == outcome(record)
         ]
         likely = [other for other in possible if _sheet_of(other) in told_again]
         return likely or (possible if self._changed else [])
@@ -121,12 +125,12 @@ def _must_choose(record: Record, stored: Experiment, alike: str) -> InputError:
     before = {**cells_of(stored), "id": stored.label}
     told = {**cells_of(record), "id": record.id}
     changes = [
-        f"column {name} has {value} where {before[name]} is stored"
+        f"column {name} has {exact(value)} where {exact(before[name])} is stored"
         for name, value in told.items()
         if value is not None and before.get(name) is not None and not same_value(before[name], value)
     ]
     return InputError(
-        f"{record.place}: the {alike} is that of {stored.id}, but {some(changes) or 'the rest differs'}. "
+        f"{record.place}: the {alike} is that of {stored.called}, but {some(changes) or 'the rest differs'}. "
         "Is this a correction or another sample? Tell it again with `--changed correct` or "
         '`--changed replicate` (in Python, changed="correct" or "replicate"). Nothing was imported.'
     )

@@ -66,7 +66,7 @@ def correct(values: Mapping[str, Any]) -> Edit:
         for name in values:
             if name not in (known := [*spec.units, "note"]):
                 raise InputError(f"'{name}' is not a variable or a target.{did_you_mean(name, known)}")
-        erased = {name for name, value in values.items() if value is None or value == ""}
+        erased = {name for name, value in values.items() if value is None or str(value) == ""}
         if variables := erased.intersection(spec.variables):
             raise InputError(f"{min(variables)} is a variable, so it needs a value.")
         (record,) = read(state, [{"id": experiment.id, **values}], results_expected=False).records

@@ -44,6 +44,10 @@ class Experiment(Trial):
         return int(self.id.rpartition("-")[2])
 
     @property
+    def called(self) -> str:
+        return f"{self.id} ({self.label})" if self.label else self.id
+
+    @property
     def own_status(self) -> str:
         """The status that its cells give it, unless it is cancelled or excluded."""
         if self.failed:

@@ -1,13 +1,12 @@
 """The closed loop: ask, have a function or a command evaluate, record, until the budget is spent."""
 
 import logging
-import math
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import partial
-from numbers import Integral, Real
+from numbers import Integral
 from queue import SimpleQueue
 from typing import Any
 
@@ -19,6 +18,7 @@ from nextbatch.campaign.merging import merged
 from nextbatch.campaign.state import State
 from nextbatch.campaign.telling import Intake, read
 from nextbatch.errors import InputError
+from nextbatch.limits import MAX_NUMBER
 from nextbatch.sheets import Reading, Record
 from nextbatch.space.spec import Design
 
@@ -143,7 +143,7 @@ def _reading(state: State, id: str, outcome: Any) -> Reading:
 
 
 def _is_number(cell: Any) -> bool:
-    return isinstance(cell, Real) and math.isfinite(cell)
+    return isinstance(cell, float) and abs(cell) <= MAX_NUMBER
 
 
 def at_once(function: Callable[..., Any], *arguments: Any) -> Future[Any]:

@@ -6,6 +6,7 @@ equal rows within one sheet are all kept. Each pass looks rows up by key, which 
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from nextbatch.campaign.experiment import INEXACT, Experiment, same_value
 from nextbatch.sheets.records import Record
@@ -13,8 +14,19 @@ from nextbatch.space.spec import Spec, Value
 
 Row = Experiment | Record
 Keys = Callable[[Row], Iterable[Hashable]]
-# Of an experiment's versions. Old sheets still hold the earlier ones.
-LATEST, EARLIER = slice(0, 1), slice(1, None)
+Versions = Callable[[Experiment], Iterable[Experiment]]
+
+
+def _latest(experiment: Experiment) -> Iterable[Experiment]:
+    """A sheet of one's own may well give the results beside the planned amounts."""
+    return (
+        [experiment, replace(experiment, design=experiment.planned)] if experiment.planned else [experiment]
+    )
+
+
+def _earlier(experiment: Experiment) -> Iterable[Experiment]:
+    """Old sheets still hold these."""
+    return experiment.previous.versions() if experiment.previous else ()
 
 
 class Matching:
@@ -23,13 +35,36 @@ class Matching:
         self.pairs: dict[int, Experiment] = {}  # By the record's position.
         self.rows = dict(enumerate(records))  # Those not yet paired, as is the next.
         self.stored = {experiment.id: experiment for experiment in stored}
+        self._relabelled = False
 
-        for versions in (LATEST, EARLIER):
+        self._pair(self._whole_row, self._whole_row, _latest)
+        self._relabelled = self._is_relabelled()
+        for versions in (_latest, _earlier):
             self._pair(self._whole_row, self._whole_row, versions)
             self._pair_by_shared_result(versions)
         self._pair_without_shared_result()
 
-    def _pair_by_shared_result(self, versions: slice) -> None:
+    def _is_relabelled(self) -> bool:
+        """Whether most rows that have a stored recipe also have its very results, under another label.
+
+        One such row may be a replicate. Several are the old samples, renamed or renumbered.
+        """
+        outcomes = defaultdict(set)
+        for experiment in self.stored.values() if self.rows else ():
+            if experiment.label and experiment.results:
+                outcomes[self.recipe(experiment)].add(self.outcome(experiment))
+        alike = [
+            self.outcome(record) in known
+            for record in (self.rows.values() if outcomes else ())
+            if record.id and record.results and (known := outcomes.get(self.recipe(record)))
+        ]
+        return sum(alike) > max(1, len(alike) / 2)
+
+    def label(self, row: Row) -> str | None:
+        """The user's own id, as far as it tells samples apart."""
+        return None if self._relabelled else row.label if isinstance(row, Experiment) else row.id
+
+    def _pair_by_shared_result(self, versions: Versions) -> None:
         """Rows that have gained cells. If that is a whole column, the other variables identify a row."""
         unpaired: list[Row] = [*self.rows.values(), *self.stored.values()]
         known = [name for name in self.spec.variables if all(name in row.design for row in unpaired)]
@@ -53,12 +88,12 @@ class Matching:
             recipe, told = self.recipe(row), targets_of(row)
             return [(recipe, names) for names in emptiest_first if not names & told]
 
-        self._pair(lambda row: [(self.recipe(row), targets_of(row))], by_other_targets, LATEST)
+        self._pair(lambda row: [(self.recipe(row), targets_of(row))], by_other_targets, _latest)
 
-    def _pair(self, filed_under: Keys, sought_by: Keys, versions: slice) -> None:
+    def _pair(self, filed_under: Keys, sought_by: Keys, versions: Versions) -> None:
         index: dict[Hashable, list[Experiment]] = defaultdict(list)
         for experiment in reversed(self.stored.values()) if self.rows else ():
-            for version in list(experiment.versions())[versions]:
+            for version in versions(experiment):
                 for key in filed_under(version):
                     index[key].append(version)
         for position, record in list(self.rows.items()) if index else ():
@@ -76,8 +111,7 @@ class Matching:
         del self.rows[position], self.stored[experiment.id]
 
     def _whole_row(self, row: Row) -> list[Hashable]:
-        label = row.label if isinstance(row, Experiment) else row.id
-        return [(self.recipe(row), self.outcome(row), label)]
+        return [(self.recipe(row), self.outcome(row), self.label(row))]
 
     def recipe(self, row: Row) -> Hashable:
         return _recipe(row, self.spec.variables)
@@ -91,7 +125,7 @@ class Matching:
 
     def _agree(self, experiment: Experiment, record: Record) -> bool:
         """No cell that both have differs."""
-        if record.id and experiment.label and record.id != experiment.label:
+        if self.label(record) and self.label(experiment) not in (None, record.id):
             return False
         stored = {**experiment.design, **dict(self.outcome(experiment))}
         told = {**record.design, **dict(self.outcome(record))}

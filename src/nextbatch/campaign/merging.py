@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from nextbatch.campaign.experiment import INEXACT, Experiment, cells_of, same_value
+from nextbatch.sheets.grids import IN_MEMORY
 from nextbatch.sheets.records import Record
 from nextbatch.space.spec import Spec, Value
 
@@ -23,8 +24,9 @@ def merged(spec: Spec, experiment: Experiment, record: Record, ignore: set[str])
             results[name] = result
             noise.pop(name, None)
             unread.pop(name, None)
-        if name in record.noise and not same_value(noise.get(name), record.noise[name]):
-            noise[name] = record.noise[name]
+    for name, deviation in record.noise.items():
+        if name in results and name not in ignore and not same_value(noise.get(name), deviation):
+            noise[name] = deviation
     for name, cell in record.unread.items():
         # "NaN" or "#DIV/0!" says no more than a blank does.
         is_outcome = name in spec.targets and cell.kind in (*INEXACT, "failed")
@@ -52,7 +54,7 @@ def merged(spec: Spec, experiment: Experiment, record: Record, ignore: set[str])
         noise=noise,
         unread=unread,
         failed=failed,
-        note=record.note or experiment.note,
+        note=record.note if record.note and "note" not in ignore else experiment.note,
     )
     return replace(new, status=_status(experiment, new, record.status, bool(measured)))
 
@@ -72,14 +74,20 @@ def outdated_cells(experiment: Experiment, record: Record, source: str | None) -
 
     A sheet that is told again must not bring back a typing error, nor a planned amount over the weighed one.
     """
-    now = cells_of(experiment)
+
+    def said(row: Experiment | Record) -> dict[str, Value]:
+        return cells_of(row) | ({"note": row.note} if row.note else {})
+
+    now = said(experiment)
     outdated = {}
-    for name, value in cells_of(record).items():
+    for name, value in said(record).items():
         if name not in now or same_value(now[name], value):
             continue
+        # Tables in memory all have one name, so the batch with its plan would pass for the weighed one.
+        is_plan = source == IN_MEMORY and same_value((experiment.planned or {}).get(name), value)
         for version in experiment.versions():
-            if version.previous and same_value(cells_of(version.previous).get(name), value):
-                if version.event.source != source and version.event.kind != "undo":
+            if version.previous and same_value(said(version.previous).get(name), value):
+                if (version.event.source != source or is_plan) and version.event.kind != "undo":
                     outdated[name] = value
                 break
     return outdated

@@ -1,6 +1,5 @@
 """Takes on a spec, at the start or mid-campaign, without changing what stored numbers mean."""
 
-import math
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -13,6 +12,7 @@ from nextbatch.campaign.receipt import Receipt
 from nextbatch.campaign.state import State
 from nextbatch.chemistry.units import SAME, conversion
 from nextbatch.errors import InputError, did_you_mean
+from nextbatch.limits import MAX_NUMBER
 from nextbatch.space.spec import Design, Spec
 from nextbatch.space.spec_file import SpecSource, load_spec, spec_dict
 from nextbatch.space.weighing import shelves
@@ -125,8 +125,8 @@ def variable_value(spec: Spec, name: str, value: Any) -> float | str:
     if _role(spec, name) == "a label":
         return str(value)
     try:
-        if math.isfinite(number := float(value)):
+        if abs(number := float(value)) <= MAX_NUMBER:
             return number
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         pass
     raise InputError(f"{name} is a number, and '{value}' is not one.")

@@ -57,6 +57,14 @@ class State:
             raise InputError(f"This campaign has no experiment '{name}'. Its ids start with {self.prefix}-.")
         return labelled[0]
 
+    def with_labels(self, text: str) -> str:
+        """The text with the user's own label after each id."""
+
+        def called(id: re.Match[str]) -> str:
+            return found.called if (found := self.find(id[0])) else id[0]
+
+        return re.sub(rf"{self.prefix}-\d+", called, text)
+
     def identified(self, record: Record) -> Experiment | None:
         """The experiment that a row names by our id or, if it gives no recipe, by the user's label."""
         has_recipe = not cells_of(record).keys().isdisjoint(self.spec.variables)
@@ -65,7 +73,8 @@ class State:
         try:
             return self.named(record.id)
         except InputError as error:
-            raise InputError(f"{record.place}, column id: {error}") from None
+            why = "" if self.is_ours(record.id) else " A new sample needs its recipe."
+            raise InputError(f"{record.place}, column id: {error}{why}") from None
 
     @cached_property
     def labelled(self) -> dict[str, list[Experiment]]:

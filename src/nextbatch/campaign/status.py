@@ -11,7 +11,7 @@ from nextbatch.campaign.experiment import STATUSES
 from nextbatch.campaign.ledger import Ledger
 from nextbatch.campaign.review_options import USUAL_BATCH, checked_batch, checked_worth, goal_names
 from nextbatch.campaign.state import State
-from nextbatch.digits import counted
+from nextbatch.digits import counted, listed
 from nextbatch.space.goals import Goals
 from nextbatch.space.pareto import hypervolume
 
@@ -23,7 +23,7 @@ class Status(dict[str, Any]):
 
     @property
     def summary(self) -> str:
-        counts = ", ".join(f"{count} {status}" for status, count in self["counts"].items() if count)
+        counts = ", ".join(f"{count:,} {status}" for status, count in self["counts"].items() if count)
         return f"{counted(self['experiments'], 'experiment')}{': ' if counts else ''}{counts}."
 
     def _repr_html_(self) -> str:
@@ -96,6 +96,12 @@ def outside_the_space(state: State) -> dict[str, int]:
     values = values[np.isfinite(values).all(axis=1)]
     inside = space.within_bounds(values)
     return {"out_of_bounds": int((~inside).sum()), "off_grid": int((~space.on_grid(values[inside])).sum())}
+
+
+def outside_sentence(counts: Mapping[str, Any]) -> str:
+    words = {"off_grid": "off the grid", "out_of_bounds": "out of bounds"}
+    found = [f"{counted(counts[key], 'row')} {word}" for key, word in words.items() if counts[key]]
+    return f"The model also learns from {listed(found)}." if found else ""
 
 
 def reference_below(utilities: np.ndarray) -> np.ndarray:

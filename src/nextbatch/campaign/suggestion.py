@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from nextbatch.campaign.campaign import Campaign
-from nextbatch.campaign.status import outside_the_space
+from nextbatch.campaign.status import outside_sentence, outside_the_space
 from nextbatch.campaign.tables import Table
 from nextbatch.sheets import Source
 from nextbatch.space.spec_file import SpecSource
@@ -18,14 +18,11 @@ def campaign_of(
     if table is None:
         return campaign, []
     receipt = campaign.tell(table, sheet=sheet, where=where)
-    state = campaign.state()
-    outside = outside_the_space(state)
-    counts = (
-        f"Read {campaign.status(refresh=False).summary} The model trains on "
-        f"{state.history.measured.sum()}, of which {outside['off_grid']} are off the grid and "
-        f"{outside['out_of_bounds']} out of bounds."
-    )
-    return campaign, [*receipt.notes, counts]
+    counts = f"Read {campaign.status(refresh=False).summary}"
+    return campaign, [
+        *receipt.notes,
+        f"{counts} {outside_sentence(outside_the_space(campaign.state()))}".strip(),
+    ]
 
 
 def suggestion(campaign: Campaign, n: int, **options: Any) -> Table:
@@ -35,9 +32,11 @@ def suggestion(campaign: Campaign, n: int, **options: Any) -> Table:
     """
     first = len(campaign.state().experiments) + 1
     batch = campaign.propose(n, **options)
-    experiments = campaign.state().experiments
+    state = campaign.state()
+    experiments = state.experiments
     for number, row in enumerate(batch.rows, first):
         if nearest := experiments.get((experiments[row["id"]].proposal or {}).get("nearest", "")):
-            row["reason"] = row["reason"].replace(nearest.id, nearest.label or f"row {nearest.row}")
+            name = nearest.label if nearest.label and state.knows(nearest.label) else f"row {nearest.row}"
+            row["reason"] = row["reason"].replace(nearest.called, name)
         row["id"] = f"new-{number}"
     return batch

@@ -15,9 +15,11 @@ from nextbatch.campaign.matching import Matching
 from nextbatch.campaign.merging import merged, outdated_cells
 from nextbatch.campaign.receipt import Receipt
 from nextbatch.campaign.state import State, some
+from nextbatch.digits import exact
 from nextbatch.errors import InputError
 from nextbatch.limits import MAX_ROWS
 from nextbatch.sheets import Reading, Record, Source, Upload, read_records
+from nextbatch.sheets.records import Proposed
 from nextbatch.space.spec import Design
 
 
@@ -34,7 +36,9 @@ def tell(
     if changed not in (None, "correct", "replicate"):
         raise InputError(f"changed is 'correct' or 'replicate', not '{changed}'.")
     table = rereadable(table)
-    request = Request.of(key, "tell", digest(table), sheet, where, changed) if key and not dry_run else None
+    request = (
+        Request.of(key, "tell", digest(table), sheet, where or None, changed) if key and not dry_run else None
+    )
     if answer := ledger.answer(request):
         return Receipt(**answer)
     while True:
@@ -59,7 +63,13 @@ def read(state: State, table: Source, **options: Any) -> Reading:
             return dict(experiment.design)
         return {} if state.is_ours(id) else None  # An unknown id of ours is named as such further on.
 
-    return read_records(table, state.spec, recipe_of=recipe_of, labels=state.labelled, **options)
+    def proposal_of(id: str) -> Proposed | None:
+        found = state.find(id)
+        return {**found.proposal, **(found.planned or found.design)} if found and found.proposal else None
+
+    return read_records(
+        table, state.spec, recipe_of=recipe_of, proposal_of=proposal_of, labels=state.labelled, **options
+    )
 
 
 def rereadable(table: Any) -> Any:
@@ -94,7 +104,7 @@ class Intake:
             elif experiment := state.identified(record):
                 _check_agreement(identified.setdefault(experiment.id, record), record)
                 outdated = {} if changed == "correct" else outdated_cells(experiment, record, self.source)
-                self._update(experiment, record, outdated)
+                self._update(experiment, record, outdated, record.label)
             else:
                 history.append(record)
         if history:
@@ -122,7 +132,9 @@ class Intake:
             self._update(
                 experiment, record, {} if position in changed_rows.corrections else outdated, record.id
             )
-        if rows := sorted(records[position].row for position in changed_rows.replicates):
+        if rows := sorted(
+            records[position].row for position in changed_rows.replicates if position in matching.rows
+        ):
             self.receipt.notes.append(
                 f"{self.source}, row {some(rows)}: added as new samples of stored recipes."
             )
@@ -139,7 +151,7 @@ class Intake:
         self.receipt.added.append({"id": id, "row": record.row, "status": new.status})
 
     def _update(self, stored: Experiment, record: Record, outdated: Design, label: str | None = None) -> None:
-        self._outdated += [f"{name} = {value} in row {record.row}" for name, value in outdated.items()]
+        self._outdated += [f"{name} = {exact(value)} in row {record.row}" for name, value in outdated.items()]
         old = self.versions.get(stored.id, stored)
         new = merged(self.state.spec, old, record, set(outdated))
         if label and label != new.label:
@@ -158,6 +170,7 @@ def _check_agreement(first: Record, second: Record) -> None:
     for name, value in cells_of(second).items():
         if name in earlier and not same_value(earlier[name], value):
             raise InputError(
-                f"{second.place}, column {name}: {second.id} has {value} here and {earlier[name]} in row "
-                f"{first.row}. If these are two samples, clear the id of one, and it is added as a replicate."
+                f"{second.place}, column {name}: {second.id} has {exact(value)} here and "
+                f"{exact(earlier[name])} in row {first.row}. If these are two samples, clear the id of one, "
+                "and it is added as a replicate."
             )

@@ -41,17 +41,17 @@ def atomic_masses(symbols: Sequence[str]) -> np.ndarray:
     return element_data(symbols, "atomic_mass")
 
 
-def _shares(amounts: np.ndarray) -> np.ndarray:
+def shares(amounts: np.ndarray) -> np.ndarray:
     return amounts / np.maximum(amounts.sum(axis=-1, keepdims=True), np.finfo(float).tiny)
 
 
 def atomic_fractions(symbols: Sequence[str], amounts: np.ndarray, unit: str) -> np.ndarray:
     """Shares by atom along the last axis. Any unit but wt% counts atoms."""
     amounts = np.asarray(amounts, dtype=float)
-    return _shares(amounts / atomic_masses(symbols) if unit == "wt%" else amounts)
+    return shares(amounts / atomic_masses(symbols) if unit == "wt%" else amounts)
 
 
 def mass_fractions(symbols: Sequence[str], amounts: np.ndarray, unit: str) -> np.ndarray:
     """Shares by mass along the last axis. Any unit but wt% counts atoms."""
     amounts = np.asarray(amounts, dtype=float)
-    return _shares(amounts if unit == "wt%" else amounts * atomic_masses(symbols))
+    return shares(amounts if unit == "wt%" else amounts * atomic_masses(symbols))

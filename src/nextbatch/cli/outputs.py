@@ -69,4 +69,8 @@ def _loss(campaign: "Campaign", path: Path) -> str | None:
         return f"row {changed[0]['row']} holds something that has not been told"
     if filled := [record for record in others if record.results or record.unread or record.note]:
         return f"row {filled[0].row} holds a result or a note of your own"
+    if reading.unused:
+        return f"its column {reading.unused[0]} holds something that the campaign does not keep"
+    if reading.source != str(path):
+        return "it has further sheets"
     return None

@@ -10,11 +10,11 @@ from nextbatch.cli.outputs import Destination
 from nextbatch.cli.review import show_review
 from nextbatch.cli.terminal import heading, print_json, progress_bar, say
 from nextbatch.cli.views import LINES_SHOWN, change_line, show_columns, show_designs
-from nextbatch.digits import number, percent
+from nextbatch.digits import counted, number, percent
 
 if TYPE_CHECKING:
+    from nextbatch.campaign.state import State
     from nextbatch.campaign.status import Status
-    from nextbatch.space.spec import Spec
 
 FRONT_SHOWN = 12
 
@@ -42,9 +42,9 @@ def status(
     if json:
         print_json(found)
         return
-    show_standing(campaign.spec, found)
+    show_standing(campaign.state(), found)
     if found["review"]:
-        show_review(found["review"])
+        show_review(campaign.state(), found["review"])
         if found["review"]["stopping"] and not found["review"]["options"]["worth"]:
             say(f"\nTo set the gain that counts: nextbatch status {path} --worth TARGET=GAIN", "dim")
     if found["review_is_stale"]:
@@ -52,7 +52,7 @@ def status(
         say(f"\nThe model's review {state}. Run: nextbatch status {path} --refresh", "yellow")
 
 
-def show_standing(spec: "Spec", found: "Status") -> None:
+def show_standing(state: "State", found: "Status") -> None:
     from nextbatch.campaign.state import some
 
     say(found.summary, "bold")
@@ -60,15 +60,20 @@ def show_standing(spec: "Spec", found: "Status") -> None:
     say(f"Strategy {found['strategy']}, seed {found['seed']}{budget}, batches asked for: {found['rounds']}.")
     for name in ("pending", "crashed"):
         if found[name]:
-            say(f"{name.capitalize()}: {some(found[name], 8)}.")
+            say(f"{name.capitalize()}: {state.with_labels(some(found[name], 8))}.")
     if found["scales"]:
         terms = (f"{name} by {number(scale, 4)}" for name, scale in found["scales"].items())
         say(f"The figure of merit divides {', '.join(terms)}.")
 
     if best := found["best_measured"]:
-        heading(f"Pareto front, as measured: {len(best)} designs" if found["pareto"] else "Best measured")
+        heading(
+            f"Pareto front, as measured: {counted(len(best), 'design')}"
+            if found["pareto"]
+            else "Best measured"
+        )
         shown = min(len(best), FRONT_SHOWN)
-        show_designs(spec, [best[step * (len(best) - 1) // max(shown - 1, 1)] for step in range(shown)])
+        rows = [best[step * (len(best) - 1) // max(shown - 1, 1)] for step in range(shown)]
+        show_designs(state.spec, [row | {"id": state.with_labels(row["id"])} for row in rows])
         if shown < len(best):
             say(f"These are {shown} from along the front; --json lists them all.")
     elif found["counts"]["done"]:

@@ -7,6 +7,7 @@ from nextbatch.cli.terminal import heading, note, progress_bar, say
 
 if TYPE_CHECKING:
     from nextbatch.campaign import Campaign
+    from nextbatch.campaign.state import State
 
 
 def review_quietly(campaign: "Campaign") -> None:
@@ -14,20 +15,20 @@ def review_quietly(campaign: "Campaign") -> None:
     try:
         with progress_bar("Reviewing the results (Ctrl-C skips this)"):
             suspects = campaign.review()["suspects"]
-        note(*(f"Possible typing error. {suspect['sentence']}" for suspect in suspects))
+        for suspect in suspects:
+            note(f"Possible typing error. {campaign.state().with_labels(suspect['sentence'])}")
     except KeyboardInterrupt:
         note("Everything is recorded. The model's review was skipped.")
     except Exception as error:
         note(f"Everything is recorded, but the model's review could not be made: {error!r}")
 
 
-def show_review(review: Mapping[str, Any]) -> None:
+def show_review(state: "State", review: Mapping[str, Any]) -> None:
+    from nextbatch.campaign.status import outside_sentence
+
     for section in review["sections"]:
         heading(section["title"])
         for line in section["lines"]:
-            say(line, "yellow" if section["warning"] else "")
-    if review["off_grid"] or review["out_of_bounds"]:
-        say(
-            f"\nMeasured rows off the grid: {review['off_grid']}; out of bounds: {review['out_of_bounds']}. "
-            "They all train the model."
-        )
+            say(state.with_labels(line), "yellow" if section["warning"] else "")
+    if outside := outside_sentence(review):
+        say(f"\n{outside}")

@@ -65,4 +65,4 @@ def run(
     if json:
         print_json(status)
     else:
-        show_standing(campaign.spec, status)
+        show_standing(campaign.state(), status)

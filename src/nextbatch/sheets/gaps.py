@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from nextbatch.chemistry.units import conversion
 from nextbatch.errors import InputError, did_you_mean
-from nextbatch.sheets.cells import as_text, is_number
+from nextbatch.sheets.cells import as_text, folded, is_number
 from nextbatch.sheets.matching import Matches
 from nextbatch.sheets.records import Kind, Record
 from nextbatch.sheets.table import Column, Table
@@ -19,7 +20,7 @@ _KIND_WORDS: dict[Kind, str] = {
     "approximate": "is only approximate",
     "text": "is not a number in this column's unit",
 }
-_OUR_COLUMNS = re.compile(r".*_(pred|sd)|p_success|round|batch")
+_OUR_COLUMNS = re.compile(r".*_(pred|sd|planned)|p_success|proposed_by|reason|candidate_row|weighing|crash")
 
 
 def no_column(wanted: str, free: Sequence[Column]) -> str:
@@ -51,15 +52,31 @@ def check_variable_columns(table: Table, matches: Matches, spec: Spec, index: in
     raise InputError(f"{table.place(index, column)}: {why}, so the row needs a whole recipe, but {message}")
 
 
+def unused_columns(table: Table, matches: Matches, spec: Spec) -> list[str]:
+    return [
+        column.shown
+        for column in _users_own(matches, spec)
+        if any(row[column.index] is not None for row in table.rows)
+    ]
+
+
+def _users_own(matches: Matches, spec: Spec) -> list[Column]:
+    """The columns that were not read, but for those that nextbatch writes itself."""
+    weighed = (spec.units.keys() - spec.targets.keys()) | spec.stock.keys()
+    return [
+        column
+        for column in matches.free
+        if weighed.isdisjoint(column.names[1:]) and not _OUR_COLUMNS.fullmatch(column.names[-1])
+    ]
+
+
 def check_target_columns(table: Table, matches: Matches, spec: Spec) -> None:
     """Results under a misspelt header would be lost without a word."""
     absent = [spec.headers.get(name, name) for name in spec.targets if name not in matches.columns]
     suspects = [
         column
-        for column in (matches.free if absent else ())
-        if column.names[-1] not in spec.units | spec.stock
-        and not _OUR_COLUMNS.fullmatch(column.names[-1])
-        and any(map(is_number, table.cells(column)))
+        for column in (_users_own(matches, spec) if absent else ())
+        if column.names[-1] not in ("round", "batch") and any(map(is_number, table.cells(column)))
     ]
     our_batch = any(column.header == "proposed_by" for column in matches.free)
     if suspects and len(absent) == len(spec.targets) and not our_batch:
@@ -71,6 +88,25 @@ def check_target_columns(table: Table, matches: Matches, spec: Spec) -> None:
         table.notes += [f"{table.name}: {no_column(name, suspects)}" for name in absent]
 
 
+def check_twin_columns(table: Table, matches: Matches, spec: Spec) -> None:
+    """Tables that were pasted together may hold one quantity under `YS` and under `YS (MPa)`."""
+    for name, column in matches.columns.items():
+        if name in spec.headers or (name not in spec.settings and name not in spec.targets):
+            continue  # The spec says which column it means, and a mixture's total shows a gap.
+        unit = spec.units[name] or column.unit
+        for twin in matches.free:
+            if folded(name) not in map(folded, twin.names):
+                continue
+            if twin.unit and unit and not conversion(twin.unit, unit):
+                continue
+            for index, row in enumerate(table.rows):
+                if row[column.index] is None and row[twin.index] is not None:
+                    raise InputError(
+                        f"{table.place(index, twin)}: this looks like {name}, which is read from column "
+                        f"{column.shown} and is blank there. Put both in one column, or rename this one."
+                    )
+
+
 def complete_recipes(table: Table, matches: Matches, spec: Spec, new: Mapping[int, Record]) -> None:
     """In a new recipe, a blank step was left out, and context with no column is as the spec fixes it."""
     defaults: Design = {}
@@ -80,7 +116,9 @@ def complete_recipes(table: Table, matches: Matches, spec: Spec, new: Mapping[in
             defaults[name] = default
     unknown = defaultdict(list)
     for index, record in new.items():
-        if len(record.design) == len(spec.variables):
+        if len(record.design) == len(spec.variables) or (
+            len(defaults) < len(spec.variables) and not (record.design or record.results or record.unread)
+        ):
             continue
         if record.design or len(defaults) == len(spec.variables):
             _fill_defaults(record, defaults, spec)

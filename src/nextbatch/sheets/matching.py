@@ -1,5 +1,6 @@
 """Which column belongs to which of the spec's names."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,11 +10,19 @@ from nextbatch.sheets.cells import folded
 from nextbatch.sheets.table import Column
 from nextbatch.space.spec import Spec
 
+# Folded headers, the surest first.
 _OWN = {
-    "id": ("id",),
-    "status": ("status",),
-    "note": ("note", "notes", "comment", "comments", "remark", "remarks"),
+    "id": ["id"],
+    "label": [
+        r"label|(sample|specimen|alloy|experiment|exp|run)[.-]?(id|name|code|label|no\.?|nr\.?|number|#)",
+        r"sample",
+        r"specimen|experiment|run",
+    ],
+    "status": ["status"],
+    "note": ["note", "notes|comments?|remarks?"],
 }
+_SD = r"(?:s\.?d\.?|st(?:d|andard)?\.?dev(?:iation)?\.?|std\.?|±|\+/?-)"
+_DEVIATION = rf"(?:{_SD}|err(?:or)?\.?|uncertainty)"
 _FORMULA_HEADERS = ("formula", "chemical formula", "composition", "nominal composition", "alloy")
 
 
@@ -43,7 +52,8 @@ _LADDER: list[tuple[Callable[[Column], Iterable[str]], Callable[[str], str]]] = 
 class Matches:
     columns: dict[str, Column] = field(default_factory=dict)  # By variable or target.
     formulas: dict[str, Column] = field(default_factory=dict)  # By mixture.
-    own: dict[str, Column] = field(default_factory=dict)  # id, status and note.
+    own: dict[str, Column] = field(default_factory=dict)  # id, label, status and note.
+    deviations: dict[str, list[Column]] = field(default_factory=dict)  # By target.
     ambiguous: dict[str, list[Column]] = field(default_factory=dict)
     free: list[Column] = field(default_factory=list)
 
@@ -63,6 +73,9 @@ def match_columns(columns: Sequence[Column], spec: Spec) -> Matches:
     parts = {part for mixture in spec.mixtures.values() for part in mixture.parts}
 
     def suits(name: str, column: Column) -> bool:
+        if name in spec.targets and column.header not in (name, spec.headers.get(name)):
+            # Of "YS (mean)" and "YS (SD)", or of "mean" and "SD" under "YS", only one is the result.
+            return not re.fullmatch(_SD, folded(column.unit or column.header))
         # "Fe (g)" says what to weigh out, not how much of the mixture is iron.
         return not (name in parts and column.unit and spelled(column.unit) in ("g", "mg", "kg"))
 
@@ -74,12 +87,37 @@ def match_columns(columns: Sequence[Column], spec: Spec) -> Matches:
         for header in [] if all(found) else [mixture.formula] if mixture.formula else usual:
             if name not in matches.formulas:
                 matches.formulas |= _claim([(name, header)], matches)
-    for role, headers in _OWN.items():
-        named = [column for column in matches.free if folded(column.header) in headers]
-        if named:
-            matches.own[role] = next((column for column in named if column.header == role), named[0])
-            matches.free.remove(matches.own[role])
+    matches.own = own_columns(matches.free)
+    matches.free = [column for column in matches.free if column not in matches.own.values()]
+    for name in filter(matches.columns.__contains__, spec.targets):
+        found_sd = [column for column in matches.free if is_deviation(column, matches.columns[name], name)]
+        # A batch's own `YS_sd` comes after any that the user has added.
+        matches.deviations[name] = sorted(found_sd, key=lambda column: f"{name}_sd" in column.names)
+        matches.free = [column for column in matches.free if column not in found_sd]
     return matches
+
+
+def own_columns(columns: Sequence[Column]) -> dict[str, Column]:
+    """The columns of ids, labels, statuses and notes. Labels stand for the ids where there are none."""
+    own: dict[str, Column] = {}
+    for role, patterns in _OWN.items():
+        named = [
+            each for pattern in patterns for each in columns if re.fullmatch(pattern, folded(each.header))
+        ]
+        if named:
+            own[role] = next((column for column in named if column.header == role), named[0])
+    if "id" not in own and "label" in own:
+        own["id"] = own.pop("label")
+    return own
+
+
+def is_deviation(column: Column, of: Column, name: str) -> bool:
+    """`YS sd`, `SD of YS` or `YS (std)` anywhere, or a bare `SD` or `±` right after the column."""
+    stems = "|".join(re.escape(folded(text)) for text in (name, *of.names) if text)
+    pattern = rf"(?:{stems})[-,.(]?{_DEVIATION}\)?|{_SD}(?:of)?\(?(?:{stems})\)?"
+    if column.index == of.index + 1:
+        pattern += rf"|{_SD}"
+    return any(re.fullmatch(pattern, folded(text)) for text in column.names)
 
 
 def find_column(columns: Sequence[Column], header: str) -> Column | None:

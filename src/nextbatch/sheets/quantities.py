@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from nextbatch.chemistry.units import SAME, SHARES, Conversion, conversion, is_unit, spelled, tidy
 from nextbatch.errors import InputError
+from nextbatch.limits import MAX_NUMBER
 from nextbatch.sheets.cells import Cell, Quantity, Written, parse
 from nextbatch.sheets.records import Unread
 from nextbatch.sheets.table import Column, Table
@@ -23,6 +24,12 @@ class Noisy(NamedTuple):
 
 
 Read = float | Noisy | Unread | None
+
+
+def _too_large(cell: Read) -> bool:
+    if isinstance(cell, Noisy):
+        return max(map(abs, cell)) > MAX_NUMBER
+    return isinstance(cell, float) and abs(cell) > MAX_NUMBER
 
 
 class Numbers:
@@ -83,6 +90,11 @@ class Numbers:
                     and str(cell)[-1].isdigit()
                 ):
                     seen[cell] = keep
+                if _too_large(seen[cell]):
+                    raise InputError(
+                        f"{self.table.place(index, column)}: {cell} is beyond the limit of {MAX_NUMBER:g}. "
+                        "If it stands for no result, leave the cell blank or write `failed`."
+                    )
             values.append(seen[cell])
         return values
 

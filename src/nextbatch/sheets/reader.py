@@ -6,15 +6,17 @@ from typing import Any
 
 from nextbatch.sheets import gaps
 from nextbatch.sheets.cells import as_text, folded
+from nextbatch.sheets.deviations import fill_deviations
 from nextbatch.sheets.locate import locate
 from nextbatch.sheets.matching import Matches
 from nextbatch.sheets.mixtures import MixtureColumns
 from nextbatch.sheets.quantities import Noisy, Numbers
-from nextbatch.sheets.records import Reading, Record, Source, Unread
+from nextbatch.sheets.records import Proposed, Reading, Record, Source, Unread
 from nextbatch.sheets.rows import drop_remarks, drop_summaries, keep_where
 from nextbatch.sheets.settings import fill_labels, fill_numbers
 from nextbatch.sheets.shares import fill_from_formulas
 from nextbatch.sheets.table import Table
+from nextbatch.sheets.weighed import fill_weighed
 from nextbatch.space.spec import Design, Spec
 
 _STATUSES = {
@@ -30,12 +32,14 @@ def read_records(
     sheet: str | None = None,
     where: Mapping[str, Any] | None = None,
     recipe_of: Callable[[str], Design | None] | None = None,
+    proposal_of: Callable[[str], Proposed | None] = lambda id: None,
     labels: Container[str] = (),
     results_expected: bool = True,
 ) -> Reading:
     """Every experiment in a file, an upload, a DataFrame or a list of dicts.
 
     `recipe_of` gives the stored design for an id, or None. A row that has one may leave out any variable.
+    `proposal_of` gives what its batch said, which tells the cells that were typed over from our own.
     A row whose id is one of the user's own `labels` may leave out all of them.
     Without `results_expected`, as for candidates, nothing is said of targets that have no column.
     """
@@ -53,18 +57,23 @@ def read_records(
             stored[index] = {} if all(row[position] is None for position in recipe) else None
     if None in stored:
         gaps.check_variable_columns(table, matches, spec, stored.index(None))
+    gaps.check_twin_columns(table, matches, spec)
     if results_expected and records:
         gaps.check_target_columns(table, matches, spec)
 
     labelled = {name for name, setting in spec.settings.items() if setting.labels}
     numbers = Numbers(table, [column for name, column in matches.columns.items() if name not in labelled])
     left_out = _fill_variables(numbers, matches, spec, records, stored)
-    _fill_results(numbers, matches, spec, records)
+    proposed = [proposal_of(record.id) if record.id else None for record in records]
+    fill_weighed(table, matches, spec, records, proposed)
+    _fill_results(numbers, matches, spec, records, proposed)
     kept = {index: record for index, record in enumerate(records) if index not in left_out}
     new = {index: record for index, record in kept.items() if stored[index] is None}
     gaps.complete_recipes(table, matches, spec, new)
     gaps.report_unread(table, matches, kept)
-    return Reading(table.name, list(kept.values()), table.notes, headers)
+    return Reading(
+        table.name, list(kept.values()), table.notes, headers, gaps.unused_columns(table, matches, spec)
+    )
 
 
 def _identified(table: Table, matches: Matches) -> list[Record]:
@@ -76,6 +85,8 @@ def _identified(table: Table, matches: Matches) -> list[Record]:
                 record.failed = record.status == "failed"
             elif cell is not None:
                 setattr(record, role, as_text(cell))
+    for record in records:
+        record.id = record.id or record.label
     return records
 
 
@@ -103,7 +114,13 @@ def _fill_variables(
     return left_out
 
 
-def _fill_results(numbers: Numbers, matches: Matches, spec: Spec, records: Sequence[Record]) -> None:
+def _fill_results(
+    numbers: Numbers,
+    matches: Matches,
+    spec: Spec,
+    records: Sequence[Record],
+    proposed: Sequence[Proposed | None],
+) -> None:
     for name, target in spec.targets.items():
         if column := matches.columns.get(name):
             convert = numbers.header_conversion(column, name, target.unit, target.column)
@@ -115,3 +132,4 @@ def _fill_results(numbers: Numbers, matches: Matches, spec: Spec, records: Seque
                     record.results[name], record.noise[name] = cell
                 elif cell is not None:
                     record.results[name] = cell
+            fill_deviations(name, target, numbers, matches, convert, records, proposed)

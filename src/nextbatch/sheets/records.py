@@ -20,6 +20,9 @@ class Upload(NamedTuple):
 
 Source = Union[str, PathLike[str], Upload, "pd.DataFrame", Iterable[Mapping[str, Any]]]
 
+# A design as its batch gave it: the planned variables, and what was predicted.
+Proposed = Mapping[str, Any]
+
 Kind = Literal["failed", "missing", "error", "bound", "range", "approximate", "text"]
 
 
@@ -44,6 +47,7 @@ class Record:
     failed: bool = False
     status: str | None = None
     note: str | None = None
+    label: str | None = None  # From a column such as `Sample`, where the row has an id as well.
 
     @property
     def place(self) -> str:
@@ -56,3 +60,4 @@ class Reading:
     records: list[Record]
     notes: list[str]  # What the user should know: conversions, cells kept as text, rows passed over.
     columns: dict[str, str]  # The header found for each of the spec's names that has one.
+    unused: list[str] = field(default_factory=list)  # The user's other columns that hold anything.

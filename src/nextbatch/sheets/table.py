@@ -195,8 +195,11 @@ def table_of_dicts(source: Any) -> Table:
         raise InputError(
             f"A table is a file's path, a DataFrame or a list of dicts, not {type(source).__name__}."
         )
-    if isinstance(source, Mapping):  # One row, or a list for each column.
-        by_column = all(isinstance(cells, list) for cells in source.values())
+    if hasattr(source, "keys"):  # One row, as a dict or a Series, or a list for each column.
+        source = dict(source)
+        by_column = all(
+            isinstance(cells, list | tuple) or getattr(cells, "ndim", 0) for cells in source.values()
+        )
         source = (
             [dict(zip(source, row, strict=True)) for row in zip_longest(*source.values())]
             if by_column

@@ -4,10 +4,19 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    field_validator,
+    model_validator,
+)
 
 from nextbatch.chemistry.units import spelled
 from nextbatch.errors import did_you_mean
+from nextbatch.limits import MAX_NUMBER
 from nextbatch.space.spec_checks import Inconsistent, check_whole, repeated
 
 Value = float | str
@@ -20,7 +29,13 @@ def _not_boolean(value: Any) -> Any:
     return value
 
 
-Number = Annotated[float, BeforeValidator(_not_boolean)]
+def _not_huge(number: float) -> float:
+    if abs(number) > MAX_NUMBER:
+        raise ValueError(f"{number:g} is beyond the limit of {MAX_NUMBER:g}.")
+    return number
+
+
+Number = Annotated[float, BeforeValidator(_not_boolean), AfterValidator(_not_huge)]
 Count = Annotated[int, BeforeValidator(_not_boolean)]
 Amount = Annotated[Number, Field(ge=0)]
 

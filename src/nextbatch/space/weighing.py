@@ -3,14 +3,15 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from nextbatch.chemistry.elements import is_element
+from nextbatch.chemistry.elements import is_element, shares
 from nextbatch.chemistry.stock import charge, content, molar_mass
-from nextbatch.digits import listed, number
+from nextbatch.digits import listed, number, rounded
 from nextbatch.errors import InputError, did_you_mean
 from nextbatch.space.spec import Mixture, Spec
 
@@ -61,22 +62,45 @@ def _content(spec: Spec, material: str) -> dict[str, float]:
 
 
 @dataclass(frozen=True)
-class _Blend:
+class Blend:
     mixture: Mixture
     weights: np.ndarray  # The mass of one unit of each part.
     shelf: Shelf
 
     @property
     def columns(self) -> list[str]:
-        shares = [] if self.mixture.unit == "wt%" else [f"{part} (wt%)" for part in self.mixture.parts]
-        return [*shares, *(f"{material} (g)" for material in self.shelf)]
+        by_mass = [] if self.mixture.unit == "wt%" else [f"{part} (wt%)" for part in self.mixture.parts]
+        return [*by_mass, *(f"{material} (g)" for material in self.shelf)]
+
+    @cached_property
+    def contents(self) -> np.ndarray:
+        """(parts, materials): the share of each material's mass that is each part."""
+        return np.array(
+            [[held.get(part, 0.0) for held in self.shelf.values()] for part in self.mixture.parts]
+        )
+
+    def percent(self, design: Mapping[str, Any]) -> np.ndarray:
+        """The wt% of each part in a recipe."""
+        return 100 * shares(self.weights * [design[part] for part in self.mixture.parts])
+
+    def percent_of(self, masses: np.ndarray) -> np.ndarray:
+        """The wt% of each part in these masses of the materials."""
+        return 100 * shares(self.contents @ masses)
+
+    def amounts(self, percent: np.ndarray) -> dict[str, float]:
+        """From wt% back to the mixture's unit."""
+        amounts = self.mixture.total * shares(percent / self.weights)
+        return {part: rounded(amount, 6) for part, amount in zip(self.mixture.parts, amounts, strict=True)}
+
+    def is_charge_for(self, masses: np.ndarray, design: Mapping[str, Any]) -> bool:
+        """Whether these masses make the recipe, but for the digits that a sheet leaves off."""
+        wanted, brought = self.percent(design) / 100, self.contents @ masses
+        doubt = self.contents @ np.minimum(5e-5, 5e-4 * masses) + NEGLIGIBLE * brought
+        return bool((abs(brought - wanted * brought.sum()) <= doubt + wanted * doubt.sum() + 1e-9).all())
 
     def weigh(self, design: Mapping[str, Any], mass: float) -> tuple[dict[str, float], str]:
-        parts = list(self.mixture.parts)
-        percent = self.weights * [design[part] for part in parts]
-        percent *= 100 / percent.sum()
+        parts, percent, contents = list(self.mixture.parts), self.percent(design), self.contents
         cells = {f"{part} (wt%)": _readable(share) for part, share in zip(parts, percent, strict=True)}
-        contents = np.array([[held.get(part, 0.0) for held in self.shelf.values()] for part in parts])
         pure = np.array_equal(contents, np.eye(len(parts)))
         used, lacking = (percent, np.zeros(len(parts))) if pure else charge(contents, percent)
         if len(short := np.flatnonzero(lacking > NEGLIGIBLE * percent + 1e-9)):
@@ -100,24 +124,24 @@ class Weighing:
         if isinstance(mass, bool) or not isinstance(mass, Real) or not 0 < float(mass) < 1e12:
             raise InputError(f"mass is the grams of one sample, a number above 0, not {mass!r}.")
         self.mass, self.notes = float(mass), list[str]()
-        self._blends, refusals = [], []
+        self.blends, refusals = dict[str, Blend](), []
         for name, shelf in shelves(spec).items():
             try:
                 weights = self._weights(name, spec.mixtures[name])
             except InputError as error:
                 refusals.append(f"{name} cannot be weighed out: {error}")
             else:
-                self._blends.append(_Blend(spec.mixtures[name], weights, shelf))
-        if not self._blends:
+                self.blends[name] = Blend(spec.mixtures[name], weights, shelf)
+        if not self.blends:
             raise InputError(" ".join(refusals) or "mass: the spec has no mixture to weigh out.")
         self.notes += refusals
-        if len(self._blends) > 1:
+        if len(self.blends) > 1:
             self.notes.append(f"The grams are for {self.mass:g} g of each mixture.")
-        self.columns = [column for blend in self._blends for column in blend.columns]
+        self.columns = [column for blend in self.blends.values() for column in blend.columns]
 
     def __call__(self, design: Mapping[str, Any]) -> dict[str, Any]:
         """The cells of `columns`, and a remark. A mixture that the stock cannot make has no grams."""
-        cells, remarks = zip(*(blend.weigh(design, self.mass) for blend in self._blends), strict=True)
+        cells, remarks = zip(*(blend.weigh(design, self.mass) for blend in self.blends.values()), strict=True)
         merged = {name: cell for each in cells for name, cell in each.items()}
         return {name: merged.get(name) for name in self.columns} | {REMARK: " ".join(remarks).strip() or None}
 

@@ -12,7 +12,7 @@ from nextbatch.sheets.cells import as_text
 from nextbatch.sheets.drafting.mixtures import find_mixtures
 from nextbatch.sheets.drafting.roles import context_entry, is_factorial, roles_of, setting_entry
 from nextbatch.sheets.drafting.survey import Profile, Survey, survey
-from nextbatch.sheets.matching import find_column
+from nextbatch.sheets.matching import find_column, is_deviation, own_columns
 from nextbatch.sheets.records import Source
 
 _WIDTH = 108
@@ -53,6 +53,8 @@ def _data(found: Survey) -> dict[str, Any]:
         spec["mixtures"][name], data["comments"][name] = mixture.entry, mixture.comment
     parts = {part for mixture in mixtures for part in mixture.entry["parts"]}
     others = [each for each in found.profiles if not any(each in mixture.profiles for mixture in mixtures)]
+    others = [each for each in others if not _is_deviation(each, found)]
+    read_anyway = own_columns(found.table.columns).values()
     settings: dict[Profile, dict[str, Any]] = {}
     roles = roles_of(others, mixtures[0].amounts if mixtures else None)
     between = not mixtures and is_factorial([profile for profile in others if roles[profile] == "setting"])
@@ -64,7 +66,7 @@ def _data(found: Survey) -> dict[str, Any]:
         ):
             naming["column"] = profile.header
         if role == "ignored":
-            data["ignored"].append(profile.header)
+            data["ignored"] += [] if profile.column in read_anyway else [profile.header]
         elif role == "target":
             data["targets"][name] = naming
             known = profile.known
@@ -79,6 +81,15 @@ def _data(found: Survey) -> dict[str, Any]:
         else:
             settings[profile] = spec["settings"][name] = setting_entry(profile, settings, between) | naming
     return data
+
+
+def _is_deviation(profile: Profile, found: Survey) -> bool:
+    """It is read with its result, and needs no line in a spec."""
+    return any(
+        other.numbers is not None and is_deviation(profile.column, other.column, other.name)
+        for other in found.profiles
+        if other is not profile
+    )
 
 
 def _text(data: dict[str, Any], table: str, rows: int) -> str:

@@ -8,6 +8,8 @@ from scipy.stats import chisquare
 from specs import ALLOY, breaches, random_specs, spec_of
 
 from nextbatch.errors import InputError
+from nextbatch.space.history import design_values
+from nextbatch.space.objections import objections
 from nextbatch.space.space import Space
 
 SMALL = {
@@ -54,6 +56,47 @@ def test_masks_listing_and_samples_agree_with_brute_force(rules):
     counts = Counter(map(tuple, space.sample(30 * len(feasible), rng())))
     assert set(counts) == {*map(tuple, feasible)}
     assert chisquare(list(counts.values())).pvalue > 0.001
+
+
+def test_the_listing_is_whole_under_several_equalities():
+    mixture = {"parts": {part: [0, 100] for part in ("Al", "Co", "Cr", "Fe", "Ni")}}
+    space = Space(spec_of(mixtures={"m": mixture}, rules=["Co == Cr", "Cr == Fe", "Fe == Ni"]))
+    assert sorted(np.vstack(space.each_design()).tolist()) == [
+        [1000 - 4 * each, each, each, each, each] for each in range(250, -1, -1)
+    ]
+
+
+def test_rules_and_bounds_hold_at_the_small_end_of_a_wide_range():
+    settings = {"pressure": {"range": [1e-10, 1e5], "log": True}}
+    space = Space(spec_of(settings=settings, rules=["pressure <= 1e-8"]))
+    assert 5e-9 < max(design["pressure"] for design in sampled(space, 200)) <= 1e-8
+    assert space.within_bounds(np.array([[-1e-5], [0], [1e-10], [1e5]])).tolist() == [0, 0, 1, 1]
+
+
+def test_steps_of_thirds_and_sixths_reach_the_end():
+    mixture = {"unit": "fraction", "step": 1 / 6, "parts": {"A": [0, 1], "B": [0, 1]}}
+    space = Space(spec_of(mixtures={"m": mixture}, settings={"x": {"range": [0, 2], "step": 2 / 3}}))
+    assert space.grid.axes[0].values.tolist() == [sixths / 6 for sixths in range(7)]
+    assert space.grid.axes[2].values.tolist() == [0, 2 / 3, 4 / 3, 2]
+
+
+@pytest.mark.parametrize(
+    ("change", "causes"),
+    [
+        ({}, []),
+        ({"t": 0, "T": 0}, []),
+        ({"T": 31}, ["bounds on T"]),
+        ({"A": 0, "B": 70, "C": 29, "D": 1}, ["parts present"]),
+        ({"T": 0}, ["skip_with"]),
+        ({"A": 50.1, "B": 49.9}, ["rules"]),
+    ],
+)
+def test_objections_to_a_recipe_off_the_grid(change, causes):
+    space = Space(spec_of(**SMALL, rules=["A <= 50"]))
+    recipe = {"A": 44.4, "B": 55.6, "C": 0, "D": 0, "t": 1, "T": 15} | change
+    found = objections(space, design_values(space.spec, [recipe]))
+    applying = [cause for cause, rows in found.items() if rows[0]]
+    assert all(word in cause for word, cause in zip(causes, applying, strict=True))
 
 
 def test_a_rule_prunes_the_mask():

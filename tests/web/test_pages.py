@@ -158,11 +158,11 @@ def test_new_bounds_hold_and_a_stale_form_does_not_undo_them(client, campaign, f
 def test_a_recipe_of_ones_own(client, campaign, form, told):
     client.post("/bounds", data=form(client.get("/bounds"), "/bounds") | {"rules": "Ni <= 35"})
     typed = form(client.get("/try"), "/try")
-    assert "your rules" not in client.post("/try", data=typed).text
-    assert "outside the bounds of T" in client.post("/try", data=typed | {"cell-3": "950"}).text
+    assert "against the spec" not in client.post("/try", data=typed).text
+    assert "bounds on T" in client.post("/try", data=typed | {"cell-3": "950"}).text
     typed |= {"cell-0": "40", "cell-1": "40"}
     answer = client.post("/try", data=typed).text
-    assert "Prediction" in answer and "Fe = 40 lies beyond" in answer and "your rules" in answer
+    assert "Prediction" in answer and "Fe = 40 lies beyond" in answer and "against the spec" in answer
     assert refused(client.post("/try", data=typed | {"cell-0": "forty"}), "forty")
     client.post("/try", data=typed | {"action": "add"})
     assert (cells(campaign, "status"), cells(campaign, "Ni")) == (["done", "pending"], [30, 40])

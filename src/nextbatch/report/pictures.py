@@ -52,7 +52,7 @@ def result_pictures(state: State) -> list[Picture]:
         )
     pictures += [
         Picture(f"best-{column}", f"Best {names[column]} so far", "", partial(_best, state, goals, column))
-        for column in goals.columns or range(len(names))
+        for column in goals.columns or np.flatnonzero(goals.limited).tolist()
         if known[:, column].any()
     ]
     if usual := usual_ternary(state):

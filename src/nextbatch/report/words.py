@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from nextbatch.digits import exact
+from nextbatch.digits import exact, rounded
 from nextbatch.space.spec import Setting, Spec, Target
 
 
@@ -15,7 +15,7 @@ class Amount(NamedTuple):
 
 def brief(value: Any) -> str:
     """A cell of the record, without the long tail of digits that a conversion or a simulator leaves."""
-    return exact(float(f"{value:.6g}") if isinstance(value, float) else value)
+    return exact(rounded(value, 6) if isinstance(value, float) else value)
 
 
 def titled(spec: Spec, name: str) -> str:

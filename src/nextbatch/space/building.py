@@ -5,17 +5,26 @@ import numpy as np
 from nextbatch.jit import jit
 from nextbatch.space.counting import Tables
 
+NO_NUMBERS = np.empty((0, 0))
+NO_OPTIONS = np.empty((0, 0), dtype=bool)
+
 
 @jit
 def build(
-    tables: Tables, rules: int, wishes: np.ndarray, draws: np.ndarray, levels: np.ndarray, options: np.ndarray
+    tables: Tables,
+    rules: int,
+    strict: bool,
+    wishes: np.ndarray,
+    draws: np.ndarray,
+    levels: np.ndarray,
+    options: np.ndarray,
 ) -> None:
     """Fill `levels` (designs, leading variables), and mark in `options` what the next variable may be.
 
     Each variable takes the possible level nearest to its wish, which is a level too, whole or not. A
     mixture's wishes are rescaled to what is left of it. With `draws` (uniform, 0 to 1) instead of wishes,
     a level is drawn in proportion to its completions. The first `rules` linear rules are heeded until
-    they lead into a dead end. `draws` and `options` may have no rows.
+    they lead into a dead end, where a `strict` mask is left empty. `draws` and `options` may have no rows.
     """
     sizes, values, log_weight, opens, is_part, counted, leader, log_ways, rule_weights, rule_room = tables
     used = np.zeros(rules)
@@ -61,6 +70,8 @@ def build(
                         chosen, top = level, odds
                         if searching:
                             break
+                if masking and strict:
+                    break
                 if chosen < 0 and heeded == 0:
                     levels[:] = -1  # Nothing can be built at all.
                     return

@@ -18,6 +18,7 @@ class Goals:
         self.pareto = len(self.columns) > 1 and not self.weighted
         self.lows = np.array([-np.inf if t.at_least is None else t.at_least for t in self.targets])
         self.highs = np.array([np.inf if t.at_most is None else t.at_most for t in self.targets])
+        self.limited = np.isfinite(self.lows) | np.isfinite(self.highs)
         # Each goal's factor in the figure of merit.
         weights = np.array([self.targets[column].weight or 1.0 for column in self.columns])
         divisors = [self.scales.get(list(spec.targets)[column], 1.0) for column in self.columns]
@@ -46,7 +47,7 @@ class Goals:
 
     def matters(self, column: int) -> bool:
         """Whether the target has a goal or a limit, and is not merely recorded."""
-        return column in self.columns or bool(np.isfinite([self.lows[column], self.highs[column]]).any())
+        return column in self.columns or bool(self.limited[column])
 
     def aim(self, column: int) -> float | None:
         goal = self.targets[column].goal
@@ -56,19 +57,20 @@ class Goals:
         """One target's results, turned so that higher is better."""
         if (aim := self.aim(column)) is not None:
             return -np.abs(results - aim)
-        return -results if self.targets[column].goal == "min" else results
+        target = self.targets[column]
+        only_a_ceiling = target.goal is None and target.at_least is None and target.at_most is not None
+        return -results if target.goal == "min" or only_a_ceiling else results
 
     def utilities(self, results: np.ndarray) -> np.ndarray:
         """(rows, goals) in a Pareto search, else (rows, 1): the goal or the figure of merit."""
         if not self.columns:
-            return np.where(np.isnan(results).any(axis=1, keepdims=True), np.nan, 0.0)
+            return np.where(np.isnan(results[:, self.limited]).any(axis=1, keepdims=True), np.nan, 0.0)
         each = np.column_stack([self.utility(column, results[:, column]) for column in self.columns])
         return each @ self.factors[:, None] if self.weighted else each
 
     def within_limits(self, results: np.ndarray) -> np.ndarray:
         """Whether every limit is known to be met."""
-        limited = np.isfinite(self.lows) | np.isfinite(self.highs)
-        return np.all(((self.lows <= results) & (results <= self.highs))[:, limited], axis=1)
+        return np.all(((self.lows <= results) & (results <= self.highs))[:, self.limited], axis=1)
 
     def front(self, results: np.ndarray) -> np.ndarray:
         """Indexes of the best row within the limits, or of the Pareto front."""

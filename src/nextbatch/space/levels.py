@@ -11,6 +11,7 @@ from nextbatch.space.spec import Mixture, Setting
 
 MOST_STEPS = 100_000
 LEAST_FREE_LEVELS = 200  # For a range with no step.
+NEARLY = Decimal("1e-8")  # Of a step.
 
 
 def exact(number: float) -> Decimal:
@@ -19,9 +20,11 @@ def exact(number: float) -> Decimal:
 
 
 def _stepped(name: str, low: Decimal, high: Decimal, step: Decimal) -> np.ndarray:
-    steps = int((high - low) / step)
+    steps = int((high - low) / step + NEARLY)
     if steps > MOST_STEPS:
         raise InputError(f"{name}: a step of {step} makes {steps:,} steps, and the limit is {MOST_STEPS:,}.")
+    if steps and abs((high - low) / step - steps) < NEARLY:
+        step = (high - low) / steps  # A third or a sixth cannot be typed exactly.
     return np.array([float(low + level * step) for level in range(steps + 1)])
 
 

@@ -13,13 +13,14 @@ from nextbatch.space.spec import Spec
 _AS_TYPED = str.maketrans({"≤": "<=", "≥": ">=", "−": "-", "–": "-", "×": "*", "·": "*"})
 _SIGNS = {ast.LtE: [1], ast.GtE: [-1], ast.Eq: [1, -1]}
 _PLACEHOLDER = "__term"
+ROUNDING = 1e-12
 
 
 class Rules:
     """Rows of `weights @ (variables, derived) <= limits`. An equality is two rows."""
 
     def __init__(self, spec: Spec, magnitudes: np.ndarray) -> None:
-        """`magnitudes` holds each variable's largest size, by which rounding is told from a breach."""
+        """`magnitudes` holds each variable's largest size, by which the rows are scaled."""
         self.spec = spec
         count = len(spec.variables)
         names = spec.variables + [name for name in DERIVED if name not in spec.variables]
@@ -39,7 +40,8 @@ class Rules:
         size = np.maximum(np.abs(rows[:, :count]) @ magnitudes + np.abs(rows[:, -1]), 1e-300)
         size = np.maximum(size, np.abs(rows[:, used]).sum(axis=1))
         self.weights = rows[:, [*range(count), *used]] / size[:, None]
-        self.limits = -rows[:, -1] / size + 1e-12
+        self._exact_limits = -rows[:, -1] / size
+        self.limits = self._exact_limits + ROUNDING  # Wide enough for the largest design, so fit to prune by.
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -48,7 +50,11 @@ class Rules:
         """(designs, rows): by how much each design breaks each row; 0 where it obeys."""
         if self.alloy:
             values = np.hstack([values, derived_values(self.spec, self.alloy, self.derived, values)])
-        return np.maximum(values @ self.weights.T - self.limits, 0)
+        # Rounding goes by the design's own terms: on a logarithmic range, the largest would hide a breach.
+        rounding = ROUNDING * (np.abs(values) @ np.abs(self.weights.T) + np.abs(self._exact_limits))
+        sums = values @ self.weights.T
+        broken = sums - self._exact_limits > rounding
+        return broken * np.where(sums > self.limits, sums - self.limits, sums - self._exact_limits)
 
 
 def _parse(text: str, names: list[str], spec: Spec) -> list[np.ndarray]:

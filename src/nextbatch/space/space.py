@@ -3,23 +3,21 @@
 `levels` are (designs, variables) grid indexes; `values` are the same in the user's units.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from nextbatch.errors import InputError
-from nextbatch.space.building import build
+from nextbatch.space.building import NO_NUMBERS, NO_OPTIONS, build
 from nextbatch.space.counting import count_completions
 from nextbatch.space.grid import Grid
+from nextbatch.space.listing import list_designs
 from nextbatch.space.rules import Rules
 from nextbatch.space.spec import Design, Spec, Value
 
-_NO_NUMBERS = np.empty((0, 0))
-_NO_OPTIONS = np.empty((0, 0), dtype=bool)
 WALK_STEPS = 30
 DESCENT_STEPS = 400
-MOST_LISTING_STEPS = 3000
 
 
 class Space:
@@ -77,9 +75,10 @@ class Space:
 
     def outside(self, values: np.ndarray) -> np.ndarray:
         """(designs, variables): which values lie beyond their bounds, or are not among the labels."""
-        low, high = self.bounds
-        slack = 1e-9 * np.maximum(np.abs(low), np.abs(high))
-        outside = (values < low - slack) | (values > high + slack)
+        (low, high), sizes = self.bounds, np.abs(self.bounds)
+        # Each end has its own slack, since a logarithmic range spans many powers of ten.
+        below, above = 1e-9 * np.where(sizes > 0, sizes, sizes.max(axis=0))
+        outside = (values < low - below) | (values > high + above)
         for column, axis in enumerate(self.grid.axes):
             if axis.labels:
                 outside[:, column] = ~np.isin(values[:, column], axis.values[axis.allowed])
@@ -157,30 +156,24 @@ class Space:
             levels[broken] = self.sample(int(broken.sum()), rng)
         return levels
 
-    def each_design(self) -> Iterator[np.ndarray]:
-        """Feasible designs, depth first, in chunks: the way to the last untried ones of a small space."""
-        stack = [np.empty((1, 0), dtype=int)]
-        for _ in range(MOST_LISTING_STEPS):
-            if not stack:
-                return
-            starts = stack.pop()
-            if starts.shape[1] == len(self.sizes):
-                yield starts[self.obeys_rules(starts)]
-                continue
-            rows, levels = np.nonzero(self.mask(starts, starts.shape[1]))
-            longer = np.column_stack([starts[rows], levels])
-            stack.extend(np.array_split(longer, len(longer) // 512 + 1))
+    def each_design(self) -> list[np.ndarray]:
+        """Feasible designs, in chunks. They are listed once, however many designs a batch needs."""
+        return self._listed
+
+    @cached_property
+    def _listed(self) -> list[np.ndarray]:
+        return list_designs(self.grid, self.rules)
 
     def _build(
         self,
         shape: tuple[int, ...],
-        wishes: np.ndarray = _NO_NUMBERS,
-        draws: np.ndarray = _NO_NUMBERS,
-        options: np.ndarray = _NO_OPTIONS,
+        wishes: np.ndarray = NO_NUMBERS,
+        draws: np.ndarray = NO_NUMBERS,
+        options: np.ndarray = NO_OPTIONS,
         pruned: bool = True,
     ) -> np.ndarray:
         levels = np.empty(shape, dtype=np.int64)
-        build(self.tables, len(self.tables.rule_room) * pruned, wishes, draws, levels, options)
+        build(self.tables, len(self.tables.rule_room) * pruned, False, wishes, draws, levels, options)
         return levels
 
     def _draw(self, count: int, rng: np.random.Generator, pruned: bool = False) -> np.ndarray:

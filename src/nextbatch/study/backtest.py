@@ -175,8 +175,6 @@ class _Score:
         goals = self.goals = Goals.of(spec, pool, {})
         self.utilities = goals.utilities(pool.results)
         self.counts = goals.within_limits(pool.results) & np.isfinite(self.utilities).all(axis=1)
-        if not goals.columns:
-            self.counts, self.utilities = goals.within_limits(pool.results), np.zeros((len(pool), 1))
         if not self.counts.any():
             raise InputError("No recipe of the table meets the spec's limits, so there is nothing to find.")
         good, self.sign = self.utilities[self.counts], 1.0

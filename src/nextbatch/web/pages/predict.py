@@ -1,16 +1,16 @@
 """Trying a recipe of one's own: its prediction, and adding it to the pending designs."""
 
-from itertools import compress
 from typing import Any
 
 from fastapi import APIRouter, Request
 from starlette.responses import Response
 
-from nextbatch.campaign.state import State, some
+from nextbatch.campaign.state import State
 from nextbatch.digits import exact
 from nextbatch.errors import InputError
 from nextbatch.space.goals import Goals
 from nextbatch.space.history import design_values
+from nextbatch.space.objections import objections
 from nextbatch.space.space import space_of
 from nextbatch.space.spec import Spec
 from nextbatch.web.bench import TheBench
@@ -73,11 +73,7 @@ def _recipe(spec: Spec, form: Fields) -> dict[str, Any]:
 def _warnings(state: State, recipe: dict[str, Any]) -> list[str]:
     """Where the recipe goes beyond what can be made, or beyond all that has been measured."""
     space, values = space_of(state.spec), design_values(state.spec, [recipe])
-    warnings = []
-    if outside := list(compress(state.spec.variables, space.outside(values)[0])):
-        warnings.append(f"This recipe is outside the bounds of {some(outside)}.")
-    elif not space.obeys_rules(space.closest_levels(values))[0]:
-        warnings.append("This recipe, rounded to your steps, breaks one of your rules.")
+    warnings = [f"This recipe is {cause}." for cause, rows in objections(space, values).items() if rows[0]]
     measured = [row.design for row in state.experiments.values() if row.status == "done"]
     for name in state.spec.variables:
         seen, value = {design[name] for design in measured if name in design}, recipe[name]

@@ -1,0 +1,63 @@
+"""Lists feasible designs: the way to the last untried ones, where random draws keep finding the others."""
+
+import numpy as np
+
+from nextbatch.space.building import NO_NUMBERS, build
+from nextbatch.space.counting import count_completions
+from nextbatch.space.grid import Grid
+from nextbatch.space.rules import Rules
+
+MOST_STEPS = 3000
+MOST_DESIGNS = 250_000
+CHUNK = 512
+SLACK = 1e-9  # For the rounding in an equality that is worked out from others.
+
+
+def list_designs(grid: Grid, rules: Rules) -> list[np.ndarray]:
+    """Their levels in chunks, depth first. The list of a large space is cut short."""
+    count = len(grid.axes)
+    weights, limits = rules.weights[rules.linear, :count], rules.limits[rules.linear]
+    implied = _implied_equalities(grid, np.column_stack([weights, limits]))
+    rows = np.vstack([implied, -implied])
+    tables = count_completions(
+        grid, np.vstack([rows[:, :-1], weights]), np.append(rows[:, -1] + SLACK, limits)
+    )
+    chunks: list[np.ndarray] = []
+    stack = [np.empty((1, 0), dtype=np.int64)]
+    for _ in range(MOST_STEPS):
+        if not stack or sum(map(len, chunks)) > MOST_DESIGNS:
+            break
+        starts = stack.pop()
+        if starts.shape[1] == count:
+            chunks.append(starts[~rules.excess(tables.values[np.arange(count), starts]).any(axis=1)])
+            continue
+        options = np.zeros((len(starts), tables.sizes[starts.shape[1]]), dtype=bool)
+        build(tables, len(tables.rule_room), True, starts.astype(float), NO_NUMBERS, starts.copy(), options)
+        parents, levels = np.nonzero(options)
+        if len(levels):
+            stack += np.array_split(np.column_stack([starts[parents], levels]), len(levels) // CHUNK + 1)
+    return chunks
+
+
+def _implied_equalities(grid: Grid, rules: np.ndarray) -> np.ndarray:
+    """Rows of (weights, sum), combined so that each settles its last variable as early as can be.
+
+    Each rule prunes by itself. Without these, `A == B` and `B == C` would try every A against every B.
+    """
+    sizes = np.array([np.abs(axis.values).max() or 1 for axis in grid.axes] + [1])
+    scaled = rules * sizes
+    left = scaled[[np.abs(scaled + row).max(axis=1).min() < SLACK for row in scaled]]
+    if not len(left):
+        return left
+    for blend in grid.blends:
+        total = np.zeros(len(sizes))
+        total[blend.columns] = [len(axis.values) - 1 for axis in grid.axes[blend.columns]]
+        total[-1] = blend.total
+        left = np.vstack([left, total / blend.total])
+    settled = []
+    for column in reversed(range(len(grid.axes))):  # Gaussian elimination, from the last variable.
+        pivot = left[np.abs(left[:, column]).argmax()]
+        if abs(pivot[column]) > SLACK:
+            settled.append(pivot)
+            left = left - np.outer(left[:, column] / pivot[column], pivot)
+    return np.reshape(settled, (-1, len(sizes))) / sizes

@@ -38,6 +38,21 @@ def test_gymnasium_accepts(name, options):
     check_env(gymnasium.make(f"nextbatch/{name}-v0", **options).unwrapped, skip_render_check=True)
 
 
+@pytest.mark.filterwarnings("ignore:.*not in the possible render_modes")
+@pytest.mark.parametrize("name", ["GridWorld", "TargetProperties", "Design"])
+@pytest.mark.parametrize("mode", [None, "rgb_array"])
+def test_a_render_mode_is_accepted(name, mode):
+    assert gymnasium.make(f"nextbatch/{name}-v0", render_mode=mode).render_mode is None
+
+
+def test_a_failed_experiment_and_an_empty_grid_are_named():
+    env = gymnasium.make("nextbatch/Design-v0", spec=OWN, function=lambda _: "failed")
+    with pytest.raises(InputError, match="'y' was 'failed'"):
+        play(env, [0] * 4)
+    with pytest.raises(InputError, match="size"):
+        gymnasium.make("nextbatch/GridWorld-v0", size=0)
+
+
 def test_an_action_moves_its_axis_and_earlier_states_stay_as_they_were():
     env = gymnasium.make("nextbatch/TargetProperties-v0")
     (first, *_), (second, reward, *_) = play(env, [0, 4 * 1 + 3])

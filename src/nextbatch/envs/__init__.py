@@ -1,4 +1,7 @@
-"""Gymnasium environments. Importing this registers them."""
+"""Gymnasium environments. Importing this registers them.
+
+None draws anything. Each accepts a `render_mode` even so, as Stable-Baselines3 passes one unasked.
+"""
 
 from gymnasium import register
 

@@ -28,6 +28,7 @@ class Design(Env[np.ndarray, int]):
         problem: str | None = None,
         spec: dict[str, Any] | str | Path | None = None,
         function: Callable[[Recipe], float | Mapping[str, float]] | None = None,
+        render_mode: str | None = None,
         **options: Any,
     ) -> None:
         if spec is None and function is None:
@@ -38,10 +39,8 @@ class Design(Env[np.ndarray, int]):
         self.function, self.space = function, space_of(load_spec(spec))
         targets = self.space.spec.targets
         self.goals = Goals(self.space.spec, {name: t.scale for name, t in targets.items() if t.scale})
-        if (
-            len(self.goals.columns) > 1
-            and len(self.goals.columns) > len(self.goals.scales) * self.goals.weighted
-        ):
+        goals = len(self.goals.columns)
+        if goals > 1 and (self.goals.pareto or len(self.goals.scales) < goals):
             raise InputError("A reward is one number: give each of several goals a `weight` and a `scale`.")
         self.process = DesignProcess(self.space, overwriting=False)
         self.observation_space = spaces.Box(0, 1, (self.process.inputs,), np.float32)
@@ -77,8 +76,8 @@ class Design(Env[np.ndarray, int]):
         names, outcome = list(self.space.spec.targets), self.function(dict(design))
         results = outcome if isinstance(outcome, Mapping) else {names[0]: outcome}
         for name in names:
-            if results.get(name) is None or not np.isfinite(results[name]):
-                raise InputError(f"The function gave no number for '{name}' at {design}.")
+            if isinstance(result := results.get(name), str | None) or not np.isfinite(result):
+                raise InputError(f"A reward needs a number, but '{name}' was {result!r} at {design}.")
         return {name: float(results[name]) for name in names}
 
     def _reward(self, results: dict[str, float]) -> float:

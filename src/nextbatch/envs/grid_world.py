@@ -5,13 +5,18 @@ from typing import Any
 import numpy as np
 from gymnasium import Env, spaces
 
+from nextbatch.errors import InputError
+
+MOST_SIZE = 1000
 MOVES = np.array([[-1, 0], [1, 0], [0, -1], [0, 1]])  # Up, down, left, right.
 
 
 class GridWorld(Env[int, int]):
     """The state is row · size + column. Each step costs 0.1, but the one that arrives earns 10."""
 
-    def __init__(self, size: int = 5) -> None:
+    def __init__(self, size: int = 5, render_mode: str | None = None) -> None:
+        if not isinstance(size, int | np.integer) or not 2 <= size <= MOST_SIZE:
+            raise InputError(f"size is a whole number from 2 to {MOST_SIZE}, not {size!r}.")
         self.observation_space = spaces.Discrete(size * size)  # type: ignore[assignment]
         self.action_space = spaces.Discrete(len(MOVES))  # type: ignore[assignment]
         cells = np.column_stack(np.divmod(np.arange(size * size), size))

@@ -26,7 +26,9 @@ class TargetProperties(Env[np.ndarray, int]):
     With `choose_axis=False`, as published, there are four actions and the axis is drawn at random.
     """
 
-    def __init__(self, choose_axis: bool = True, reward: str = "distance") -> None:
+    def __init__(
+        self, choose_axis: bool = True, reward: str = "distance", render_mode: str | None = None
+    ) -> None:
         if reward not in REWARDS:
             raise InputError(f"unknown reward '{reward}'.{did_you_mean(reward, REWARDS)}")
         self.choose_axis, self.reward = choose_axis, reward

@@ -13,6 +13,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
 import nextbatch as nb
+from nextbatch.space.spec_file import spec_dict
 from nextbatch.strategies import batch
 
 ROOT = Path(__file__).parents[2]
@@ -85,6 +86,14 @@ def test_a_misspelt_result_is_not_dropped_in_silence(client, campaign):
     assert answer.status_code == 422 and "Did you mean 'hardness'" in answer.json()["detail"]
     assert list(campaign.experiments().status) == ["pending"]
     post(client, "tell", rows=[{"id": id, "density": 8, "hardness_sd": 20, "operator": "Ada"}])
+
+
+def test_the_columns_of_one_target_are_no_slips_for_a_like_one(client, campaign):
+    targets = {f"conductivity_{kelvin}K": {"goal": "max"} for kelvin in (300, 600)}
+    campaign.change_spec(spec_dict(campaign.spec) | {"targets": targets})
+    (id,) = campaign.ask(1).id
+    post(client, "tell", rows=[{"id": id, "conductivity_600K": 8, "conductivity_600K_sd": 1}])
+    assert list(campaign.experiments().conductivity_600K) == [8]
 
 
 def test_four_robots_the_command_line_and_a_page_at_once(client, campaign, path, tmp_path):

@@ -103,15 +103,14 @@ def spec(bench: TheBench) -> dict[str, Any]:
 
 def _check_spelling(spec: Spec, rows: list[m.Row]) -> None:
     """A sheet's misspelt result earns a note. No robot reads notes, so here it would be lost."""
-    given = {key.casefold(): key for row in rows for key in row}
-    for name, target in spec.targets.items():
+    keys = dict.fromkeys(key for row in rows for key in row)
+    # `YS (MPa)` and `YS_sd` are no slips, for YS or for a target with a name like it.
+    names = "|".join(map(re.escape, [*spec.units, *spec.headers.values()]))
+    known = re.compile(rf"({names})(_pred|_sd|\s*[(\[].*)?", re.IGNORECASE)
+    unknown = {key.casefold(): key for key in islice(keys, MAX_COLUMNS) if not known.fullmatch(key)}
+    given = {key.casefold() for key in keys}
+    for name in spec.targets:
         sought = name.casefold()
-        if sought in given:
-            continue
-        for close in get_close_matches(sought, islice(given, MAX_COLUMNS), cutoff=0.8):
-            # `YS (MPa)` and `YS_sd` are no slips.
-            if not re.match(rf"{re.escape(sought)}[\W_]", close) and given[close] not in (
-                *spec.units,
-                target.column,
-            ):
-                raise InputError(f"'{given[close]}' is not a target. Did you mean '{name}'?")
+        for close in get_close_matches(sought, () if sought in given else unknown, cutoff=0.8):
+            if not re.match(rf"{re.escape(sought)}[\W_]", close):  # Nor is `YS_raw`.
+                raise InputError(f"'{unknown[close]}' is not a target. Did you mean '{name}'?")

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 import time
@@ -13,10 +14,11 @@ from scipy import stats
 
 import nextbatch as nb
 from nextbatch.study import tables
+from nextbatch.study.analyses import rounds
 from nextbatch.study.plan import NAMED, load_study
 from nextbatch.study.results import run_study
 from nextbatch.study.run import Run, execute
-from nextbatch.study.runner import Store
+from nextbatch.study.runner import Store, complete, local_processes
 
 STUDY = """
 runs = 3
@@ -122,6 +124,25 @@ def test_a_diverged_run_is_reported_and_the_study_goes_on(tmp_path):
     assert len(results.notes) == 1 and "=brief diverged" in results.notes[0]
 
 
+def test_a_shorter_run_has_not_diverged_where_a_longer_one_did():
+    run = Run("ackley", {"dimensions": 3}, "random", {}, 0, 8, 5, 1)
+    stored = execute(run) | {"diverged": np.array(True), "exhausted": np.array(True)}
+    assert [bool(replace(run, length=length).cut(stored)["diverged"]) for length in (8, 9)] == [False, True]
+
+
+def test_rounds_are_counted_from_nothing_where_there_are_no_initial_designs():
+    run = Run("ackley", {}, "random", {}, 0, 24, 0, 4)
+    [analysis] = rounds({"p": {"s": [(run, {"curve": np.arange(1.0, 25)})]}}, [])
+    assert analysis.scores == [("p", "best at round 5", "s", 0, 20)]
+
+
+def test_a_lost_worker_is_explained(tmp_path):
+    run = Run("ackley", {}, "random", {}, 0, 8, 5, 1)
+    with pytest.raises(OSError, match="same command resumes"), local_processes(1) as pool:
+        pool.submit(os._exit, 1)
+        complete([run], Store(tmp_path), pool, lambda done, total: None)
+
+
 def test_a_tutorial_study_scores_success(tmp_path):
     text = """
     runs = 1
@@ -156,6 +177,7 @@ def test_each_named_study_is_sound(name):
         ("=brief", "paper-bo-ei", "listed twice"),
         ('"ackley"', '"grid-world"', "is 'q-learning'"),
         ("figures = []", 'figures = ["improvement"]', "is for paper-bo-ei"),
+        ("figures = []", 'figures = ["rounds", "rounds"]', "'rounds' is listed twice"),
         ("[20]", "[200]", "checkpoint 200"),
     ],
 )
@@ -163,3 +185,16 @@ def test_a_bad_study_is_refused_before_any_run(tmp_path, old, new, message):
     with pytest.raises(nb.InputError, match=rf"small\.toml.*{message}"):
         run_here(tmp_path, STUDY.replace(old, new))
     assert not (tmp_path / "runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ('figures = ["improvement"]\ninitial = 0', "at least 2 `initial`"),
+        ('figures = ["surrogate-error"]', "of one length"),
+    ],
+)
+def test_a_figure_that_the_runs_cannot_give_is_refused(tmp_path, lines, message):
+    text = 'problems = ["ackley"]\nstrategies = ["paper-bo-ei", { name = "paper-bo-logei", length = 30 }]\n'
+    with pytest.raises(nb.InputError, match=message):
+        run_here(tmp_path, text + lines)

@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option
 
 from nextbatch.cli import options as o
 from nextbatch.cli.terminal import grid, heading, note, print_json, progress_bar, say
+from nextbatch.digits import exact, number
 
 
 def study(
@@ -52,4 +53,4 @@ def study(
 
 
 def _cell(value: Any) -> str:
-    return "" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
+    return number(value, 4) if isinstance(value, float) else exact(value)

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from nextbatch.digits import percent
 from nextbatch.figures.results import SIZE
 from nextbatch.figures.style import (
     GREY,
@@ -81,4 +82,4 @@ def _draw_effect(axes: Axes, curve: Mapping[str, Any], logarithmic: bool) -> Non
         axes.axhline(curve["skipped"], color=colour(1), linestyle="--", linewidth=1, label="step left out")
         axes.legend(frameon=False, fontsize=8)
     axes.set_xlabel(axis_label(curve["variable"], curve["unit"], 22))
-    axes.set_title(f"{curve['share']:.0%} of the effect", fontsize=9, color=GREY, loc="right", y=1)
+    axes.set_title(f"{percent(curve['share'])} of the effect", fontsize=9, color=GREY, loc="right", y=1)

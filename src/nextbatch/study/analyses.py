@@ -57,7 +57,7 @@ def rounds(problems: dict[str, ByStrategy], checkpoints: list[int]) -> Iterator[
     for problem, strategies in problems.items():
         lines = {}
         for name, runs in strategies.items():
-            ends = [outcome["curve"][max(run.initial - 1, 0) :: run.batch] for run, outcome in runs]
+            ends = [_best_by_round(run, outcome["curve"]) for run, outcome in runs]
             lines[name] = _stacked([end[: EARLY_ROUNDS + 1] for end in ends], first=0)
             for (run, _), end in zip(runs, ends, strict=True):
                 scores += [
@@ -67,6 +67,11 @@ def rounds(problems: dict[str, ByStrategy], checkpoints: list[int]) -> Iterator[
             Panel(problem, lines, "rounds", "best so far", _first(strategies)[0].simulated().optimum)
         )
     yield Analysis(curves_figure(shown), scores)
+
+
+def _best_by_round(run: Run, curve: np.ndarray) -> np.ndarray:
+    """Round 0 is the initial designs, and NaN where there are none."""
+    return np.append(np.nan, curve)[run.initial :: run.batch]
 
 
 def improvement(problems: dict[str, ByStrategy], checkpoints: list[int]) -> Iterator[Analysis]:

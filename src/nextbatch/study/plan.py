@@ -11,6 +11,7 @@ from nextbatch.errors import InputError, did_you_mean
 from nextbatch.files import decode, read_bytes
 from nextbatch.limits import MAX_SPEC_BYTES
 from nextbatch.space.spec import Section
+from nextbatch.space.spec_checks import repeated
 from nextbatch.study import tutorial
 from nextbatch.study.run import Run
 
@@ -67,6 +68,11 @@ class Study(Section):
             return entries
         return [{"name": entry} if isinstance(entry, str) else entry for entry in entries]
 
+    @field_validator("checkpoints")
+    @classmethod
+    def _ascending(cls, checkpoints: list[int]) -> list[int]:
+        return sorted(set(checkpoints))
+
     def cases(self, runs: int | None = None) -> Iterator[Case]:
         """Seed by seed, so that a study cut short has as many runs of each kind."""
         only_best = set(self.figures) <= {"curves", "rounds"}
@@ -100,15 +106,19 @@ def load_study(name_or_file: str) -> tuple[str, Study]:
 
 def _check(study: Study) -> None:
     for titles in ([p.title for p in study.problems], [s.title for s in study.strategies]):
-        if repeated := [title for title in titles if titles.count(title) > 1]:
-            raise InputError(f"'{repeated[0]}' is listed twice: give each a `label` of its own.")
+        if twice := repeated(titles):
+            raise InputError(f"'{twice}' is listed twice: give each a `label` of its own.")
+    if twice := repeated(study.figures):  # Its scores would count as further runs.
+        raise InputError(f"the figure '{twice}' is listed twice.")
     for _, _, run in study.cases(1):
         try:
             (_check_task if run.problem in tutorial.TASKS else _check_campaign)(run, study)
         except TypeError as error:
             raise InputError(f"the options of '{run.problem}' do not fit it: {error}") from None
-    longest = max(entry.length or study.length for entry in study.strategies)
-    if max(study.checkpoints, default=0) > longest:
+    lengths = {entry.length or study.length for entry in study.strategies}
+    if "surrogate-error" in study.figures and len(lengths) > 1:
+        raise InputError("the figure 'surrogate-error' compares strategies of one length.")
+    if max(study.checkpoints, default=0) > (longest := max(lengths)):
         raise InputError(f"the checkpoint {max(study.checkpoints)} lies beyond the length, {longest}.")
 
 
@@ -124,6 +134,8 @@ def _check_campaign(run: Run, study: Study) -> None:
         raise InputError(
             f"the figure 'improvement' is for paper-bo-ei and paper-bo-logei, not {run.strategy}."
         )
+    if "improvement" in study.figures and run.initial < 2:
+        raise InputError("the figure 'improvement' needs at least 2 `initial` designs to fit a model to.")
     if "surrogate-error" in study.figures and run.simulated().best_design is None:
         raise InputError(f"the figure 'surrogate-error' needs a known optimum, which '{run.problem}' lacks.")
     if "patterns" in study.figures and len(study.strategies) < 2:

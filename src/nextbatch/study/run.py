@@ -55,6 +55,8 @@ class Run:
             return None
         curve = stored["curve"][: self.length]
         rows = {name: stored[name][: self.length] for name in ("values", "results") if name in stored}
+        if "values" in stored and len(curve) == self.length:  # What befell a longer run came after this one.
+            stored = stored | {"diverged": np.array(False)}
         return stored | rows | {"curve": np.pad(curve, (0, self.length - len(curve)), mode="edge")}
 
 

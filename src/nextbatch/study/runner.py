@@ -4,7 +4,14 @@ import multiprocessing
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    as_completed,
+)
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -52,11 +59,17 @@ def complete(
                 run, length=max(run.length, twin.length), least=max(run.least, twin.least)
             )
     progress(len(runs) - len(missing), len(runs))
-    futures = {executor.submit(execute, run): run for run in missing.values()}
+    futures: dict[Future[Outcome], Run] = {}
     try:
+        futures.update((executor.submit(execute, run), run) for run in missing.values())
         for future in as_completed(futures):
             store.put(futures.pop(future), future.result())
             progress(len(runs) - len(futures), len(runs))
+    except (BrokenExecutor, CancelledError) as error:
+        raise ChildProcessError(
+            "A worker or the scheduler was lost, perhaps for lack of memory. "
+            "Finished runs are kept, and the same command resumes."
+        ) from error
     finally:
         for future in futures:
             future.cancel()

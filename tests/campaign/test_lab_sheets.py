@@ -50,6 +50,17 @@ def test_samples_that_were_renumbered_are_not_doubled(lab):
     assert column(lab, "label") == ["4", "3", "2", "1", "5"]
 
 
+def test_samples_renamed_before_most_results_are_in_are_not_doubled(lab):
+    tell(lab, "Sample,x,YS | 1,1,300 | 2,2, | 3,3,")
+    assert tell(lab, "Sample,x,YS | A1,1,300 | A2,2, | A3,3,", "renamed.csv") == (0, 3, 0)
+    # Equal failures are no sign of renaming: a recipe that fails tends to fail again.
+    tell(lab, "Sample,x,YS | B1,8,failed | B2,9,failed", "may.csv")
+    assert (
+        tell(lab, "Sample,x,YS | C1,8,failed | C2,9,failed | C3,1,305", "june.csv", changed="replicate")[0]
+        == 3
+    )
+
+
 def test_a_sample_whose_recipe_and_result_both_changed_is_not_doubled(lab):
     tell(lab, "Sample,x,YS | A1,1,300 | A2,2,")
     again = "Sample,x,YS | A1,1,300 | A2,2.1,310"
@@ -85,6 +96,13 @@ def test_an_old_sheet_does_not_bring_back_an_old_note(lab):
 def test_a_column_of_deviations_is_the_noise(lab, headers, cells):
     tell(lab, f"x,{headers} | 1,{cells}")
     assert (column(lab, "YS"), column(lab, "YS_noise")) == ([300], [15])
+
+
+def test_an_old_sheet_does_not_bring_back_an_old_deviation(lab):
+    tell(lab, "x,YS,YS sd | 1,300,150")
+    assert tell(lab, "x,YS,YS sd | 1,300,15", "mended.csv") == (0, 1, 0)
+    tell(lab, "x,YS,YS sd | 1,300,150")
+    assert column(lab, "YS_noise") == [15]
 
 
 def test_a_bare_sd_belongs_to_the_column_before_it(lab):

@@ -1,3 +1,4 @@
+import io
 import shutil
 import subprocess
 
@@ -86,3 +87,9 @@ def test_a_sheet_that_libreoffice_has_saved_reads_the_same(spec, tmp_path):
         (record,) = read_records(tmp_path / "saved" / f"batch.{suffix}", spec).records
         assert (record.id, record.results) == (ROW["id"], {"YS": -5.2, "El": 12.5})
         assert record.design == pytest.approx(DESIGN)
+
+
+def test_standard_output_is_utf8_whatever_the_locale(spec, monkeypatch):
+    monkeypatch.setattr("sys.stdout", output := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    write_table("-", spec, ["El"], [ROW])
+    assert output.buffer.getvalue().decode() == "El (%)\n1.234 ± 0.5\n"

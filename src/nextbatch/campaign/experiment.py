@@ -68,6 +68,11 @@ def cells_of(row: Experiment | Record) -> dict[str, Value]:
     return {**{name: cell.text for name, cell in row.unread.items()}, **row.design, **row.results}
 
 
+def noise_of(row: Experiment | Record) -> dict[str, Value]:
+    """The standard deviations, as cells named `YS ±`."""
+    return {f"{name} ±": deviation for name, deviation in row.noise.items()}
+
+
 def same_value(one: Value | None, other: Value | None) -> bool:
     """Equal, but for the last digits that a spreadsheet or a change of unit may alter."""
     if isinstance(one, int | float) and isinstance(other, int | float):
@@ -79,10 +84,13 @@ def differences(old: Experiment, new: Experiment) -> list[dict[str, Any]]:
     """Each cell in which two versions differ, as {"name", "old", "new"}."""
 
     def shown(version: Experiment) -> dict[str, Any]:
-        noise = {f"{name} ±": deviation for name, deviation in version.noise.items()}
         about = {name: getattr(version, name) for name in ("status", "label", "note", "crash")}
         cells = cells_of(version)
-        return {**cells, **noise, **{name: text for name, text in about.items() if name not in cells}}
+        return {
+            **cells,
+            **noise_of(version),
+            **{name: text for name, text in about.items() if name not in cells},
+        }
 
     before, after = shown(old), shown(new)
     return [

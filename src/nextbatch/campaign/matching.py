@@ -45,20 +45,27 @@ class Matching:
         self._pair_without_shared_result()
 
     def _is_relabelled(self) -> bool:
-        """Whether most rows that have a stored recipe also have its very results, under another label.
+        """Whether rows repeat stored results under other labels more often than they contradict them.
 
         One such row may be a replicate. Several are the old samples, renamed or renumbered.
         """
-        outcomes = defaultdict(set)
+        stored: dict[Hashable, set[Hashable]] = defaultdict(
+            set
+        )  # By recipe: its cells, and None for a blank.
         for experiment in self.stored.values() if self.rows else ():
-            if experiment.label and experiment.results:
-                outcomes[self.recipe(experiment)].add(self.outcome(experiment))
-        alike = [
-            self.outcome(record) in known
-            for record in (self.rows.values() if outcomes else ())
-            if record.id and record.results and (known := outcomes.get(self.recipe(record)))
-        ]
-        return sum(alike) > max(1, len(alike) / 2)
+            if experiment.label:
+                stored[self.recipe(experiment)].update(self.outcome(experiment) or [None])
+        repeated = blank = contrary = 0
+        for record in self.rows.values() if stored else ():
+            if not record.id or not (cells := stored.get(self.recipe(record))):
+                continue
+            if any(cell in cells and cell[0] in record.results for cell in self.outcome(record)):
+                repeated += 1
+            elif None in cells:
+                blank += 1
+            elif record.results:
+                contrary += 1
+        return repeated > contrary and repeated + blank > 1
 
     def label(self, row: Row) -> str | None:
         """The user's own id, as far as it tells samples apart."""

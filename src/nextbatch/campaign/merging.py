@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from nextbatch.campaign.experiment import INEXACT, Experiment, cells_of, same_value
+from nextbatch.campaign.experiment import INEXACT, Experiment, cells_of, noise_of, same_value
 from nextbatch.sheets.grids import IN_MEMORY
 from nextbatch.sheets.records import Record
 from nextbatch.space.spec import Spec, Value
@@ -25,7 +25,11 @@ def merged(spec: Spec, experiment: Experiment, record: Record, ignore: set[str])
             noise.pop(name, None)
             unread.pop(name, None)
     for name, deviation in record.noise.items():
-        if name in results and name not in ignore and not same_value(noise.get(name), deviation):
+        if (
+            name in results
+            and ignore.isdisjoint((name, f"{name} ±"))
+            and not same_value(noise.get(name), deviation)
+        ):
             noise[name] = deviation
     for name, cell in record.unread.items():
         # "NaN" or "#DIV/0!" says no more than a blank does.
@@ -76,7 +80,7 @@ def outdated_cells(experiment: Experiment, record: Record, source: str | None) -
     """
 
     def said(row: Experiment | Record) -> dict[str, Value]:
-        return cells_of(row) | ({"note": row.note} if row.note else {})
+        return cells_of(row) | noise_of(row) | ({"note": row.note} if row.note else {})
 
     now = said(experiment)
     outdated = {}

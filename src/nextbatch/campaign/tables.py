@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nextbatch.campaign.experiment import Experiment, cells_of
+from nextbatch.digits import exact
 from nextbatch.sheets import table_bytes, write_table
 from nextbatch.space.spec import Spec
 from nextbatch.space.weighing import REMARK, Weighing
@@ -104,7 +105,9 @@ def experiments_table(spec: Spec, experiments: Iterable[Experiment], *, as_told:
         planned = (experiment.planned or {}).items()
         about |= {f"{name}_planned": value for name, value in planned if value != cells.get(name)}
         if as_told:
-            cells |= {name: f"{cells[name]!r} ± {noise!r}" for name, noise in experiment.noise.items()}
+            cells |= {
+                name: f"{exact(cells[name])} ± {exact(noise)}" for name, noise in experiment.noise.items()
+            }
         else:
             about |= {f"{name}_noise": noise for name, noise in experiment.noise.items()}
             about |= {f"{name}_text": cell.text for name, cell in experiment.unread.items()}

@@ -30,9 +30,10 @@ def headers_of(spec: Spec, columns: Iterable[str]) -> list[str]:
 def write_table(
     path: str | Path, spec: Spec, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]
 ) -> None:
-    """Write a .csv or .xlsx file whole or not at all. The path `-` is CSV on standard output."""
+    """Write a .csv or .xlsx file whole or not at all. The path `-` is UTF-8 CSV on standard output."""
     if str(path) == "-":
-        sys.stdout.write(_csv_text(headers_of(spec, columns), _cells(columns, rows), line_end="\n"))
+        text = _csv_text(headers_of(spec, columns), _cells(columns, rows), line_end="\n")
+        sys.stdout.buffer.write(text.encode())  # The locale's encoding may lack a ° or a ±.
         return
     path = Path(path)
     check_output(path)

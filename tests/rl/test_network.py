@@ -48,7 +48,7 @@ def test_steps_are_those_of_adam_with_clipped_entries():
 def test_a_restored_network_learns_on_as_the_original_while_a_copy_stays():
     network, inputs, targets, _ = example((3, 7, 1))
     network.learn(inputs, targets)
-    restored, target = Network.from_arrays(network.to_arrays("q."), "q."), network.copy()
+    restored, target = Network.stored(network.to_arrays("q."), "q.", network.sizes), network.copy()
     before = network.predict(inputs)
     assert network.learn(inputs, targets) == restored.learn(inputs, targets)
     assert (network.parameters == restored.parameters).all()

@@ -16,8 +16,8 @@ from nextbatch.space.space import space_of
 from nextbatch.space.spec import Spec
 from nextbatch.strategies import paper_model
 from nextbatch.strategies.base import Round
-from nextbatch.strategies.paper_bo import acquisition
-from nextbatch.strategies.paper_merit import Merits, measured_merits
+from nextbatch.strategies.merits import Merits, measured_merits
+from nextbatch.strategies.paper_improvement import acquisition
 
 SMALL = {"hidden": [16, 16], "batch_size": 32}
 

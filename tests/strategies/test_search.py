@@ -98,6 +98,26 @@ def test_failures_become_rare_where_the_optimum_lies_at_their_edge(make_spec):
     assert doomed < 0.3 and safe > 0.8
 
 
+def test_the_first_success_is_followed_where_most_recipes_fail(make_spec):
+    loop = Loop(make_spec(settings=box(2, 101)), lambda d: None if d["x0"] > 0.15 else bowl(d))
+    loop.tell([{"x0": x, "x1": y} for x in (0.05, 0.5, 0.9) for y in (0.2, 0.7)][1:])
+    assert max(design["x0"] for design in loop.ask(3)) < 0.3
+
+
+def test_history_that_breaks_a_rule_does_not_set_the_bar(make_spec):
+    loop = Loop(make_spec(settings=box(2), rules=["x0 + x1 <= 0.55"]), bowl)
+    loop.tell([{"x0": x, "x1": y} for x in (0.1, 0.3, 0.7, 1) for y in (0, 0.25, 0.6, 1)])
+    assert {"x0": 0.5, "x1": 0.05} in loop.run(5)
+
+
+def test_candidates_that_skip_half_a_step_are_left_out():
+    settings = {"T": {"values": [700, 900], "skip": 0}, "t": {"values": [1, 4], "skip": 0, "skip_with": "T"}}
+    loop = Loop(spec_of(settings=settings))
+    candidates = [{"T": 0, "t": 4}, {"T": 700, "t": 0}, {"T": 700, "t": 4}]
+    assert loop.ask(3, candidates=candidates) == candidates[2:]
+    assert "skip_with" in loop.batch.notes[0]
+
+
 def test_stages_hand_over_within_a_batch():
     loop = Loop(spec_of(settings=box(2), strategy="random:7, bo"), bowl).start(5)
     loop.ask(4)

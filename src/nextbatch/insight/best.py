@@ -10,6 +10,7 @@ from nextbatch.insight.words import amount
 from nextbatch.model.surrogate import Surrogate
 from nextbatch.space.goals import Goals
 from nextbatch.space.history import History, label_code
+from nextbatch.space.pareto import standing
 from nextbatch.space.spec import Spec
 
 MOST_RANKED, MOST_SHOWN, MOST_NAMED = 2000, 12, 3
@@ -23,8 +24,7 @@ def best_predicted(
     if not len(rows):
         return []
     if len(rows) > MOST_RANKED:
-        standing = np.argsort(np.argsort(-goals.utilities(history.results[rows]), axis=0), axis=0)
-        rows = np.sort(rows[np.argsort(standing.min(axis=1))[:MOST_RANKED]])
+        rows = np.sort(rows[np.argsort(standing(goals.utilities(history.results[rows])))[:MOST_RANKED]])
     predicted = np.full((len(rows), len(spec.targets)), np.nan)
     for column, name in enumerate(spec.targets):
         if model := surrogate.models.get(name):

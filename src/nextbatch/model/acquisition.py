@@ -19,7 +19,8 @@ from nextbatch.model.surrogate import Surrogate
 from nextbatch.model.target import TargetModel
 from nextbatch.space.goals import Goals
 from nextbatch.space.history import History
-from nextbatch.space.pareto import non_dominated, open_boxes
+from nextbatch.space.objections import objections
+from nextbatch.space.pareto import non_dominated, open_boxes, standing
 
 MOST_FRONT_POINTS = {2: 200, 3: 60, 4: 25}  # The boxes multiply with each goal.
 MOST_RIVALS = 2000
@@ -42,14 +43,13 @@ class Acquisition:
 
     @classmethod
     def of(cls, surrogate: Surrogate, goals: Goals, history: History) -> "Acquisition":
-        """Rows beyond the bounds, or in another context, set the bar only as moved within reach."""
+        """Rows that the spec forbids, or from another context, set the bar only as moved within reach."""
         space = surrogate.space
         rows = np.flatnonzero(history.measured)
         if len(rows) > MOST_RIVALS:
-            standing = np.argsort(np.argsort(-goals.utilities(history.results[rows]), axis=0), axis=0)
-            rows = rows[np.argsort(standing.min(axis=1))[:MOST_RIVALS]]
+            rows = rows[np.argsort(standing(goals.utilities(history.results[rows])))[:MOST_RIVALS]]
         rivals = history.values[rows]
-        if (outside := ~space.within_bounds(rivals)).any():
+        if (outside := np.any([*objections(space, rivals).values()], axis=0)).any():
             rivals[outside] = space.values(space.nearest(rivals[outside]))
         # A failed recipe has no result to learn from, but there is nothing more to find out there.
         if history.failed.any():
@@ -97,9 +97,9 @@ class Acquisition:
     @cached_property
     def leaders(self) -> np.ndarray:
         """The rivals, most promising first: those on the front, then by their best goal."""
-        standing = np.argsort(np.argsort(-self._rival_utilities, axis=0), axis=0).min(axis=1)
-        standing[self._front_rows] = -1
-        return self.rivals[np.lexsort((standing, self._rival_shortfall))]
+        places = standing(self._rival_utilities)
+        places[self._front_rows] = -1
+        return self.rivals[np.lexsort((places, self._rival_shortfall))]
 
     @property
     def objectives(self) -> int:

@@ -49,9 +49,9 @@ class Agent:
         cls, settings: Settings, sizes: tuple[int, ...], rng: np.random.Generator, memory: Memory, prefix: str
     ) -> "Agent":
         """The agent that was stored, if its network has these sizes; else a new one."""
-        if not np.array_equal(memory.get(f"{prefix}sizes", ()), sizes):
+        if not (network := Network.stored(memory, prefix, sizes)):
             return cls(settings, Network(sizes, rng), rng)
-        agent = cls(settings, Network.from_arrays(memory, prefix), rng)
+        agent = cls(settings, network, rng)
         agent.target.parameters[:] = memory[f"{prefix}target"]
         return agent
 

@@ -103,8 +103,11 @@ class Network:
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray], prefix: str = "") -> "Network":
-        network = cls(arrays[f"{prefix}sizes"].tolist())
+    def stored(cls, arrays: Mapping[str, np.ndarray], prefix: str, sizes: Sequence[int]) -> "Network | None":
+        """The network that `to_arrays` left there, if it has these sizes."""
+        if not np.array_equal(arrays.get(f"{prefix}sizes", ()), sizes):
+            return None
+        network = cls(sizes)
         network.parameters[:] = arrays[f"{prefix}parameters"]
         network.moments[:] = arrays[f"{prefix}moments"]
         network.updates = int(arrays[f"{prefix}updates"])

@@ -66,14 +66,17 @@ class Grid:
                 Axis(name, values, np.ones(len(values), bool), setting.labels, setting.skip is not None)
             )
         for name, value in pins.items():
-            if name not in spec.variables:
-                raise InputError(
-                    f"Cannot fix '{name}': no such variable.{did_you_mean(name, spec.variables)}"
-                )
-            column = spec.variables.index(name)
+            column = column_to("fix", name, spec)
             free_range = spec.settings[name].range if name in spec.settings else None
             axes[column] = _pinned(axes[column], value, free_range)
         return cls(axes, blends, [group for group in groups.values() if len(group) > 1])
+
+
+def column_to(verb: str, name: str, spec: Spec) -> int:
+    """The place of a variable that the user has named."""
+    if name not in spec.variables:
+        raise InputError(f"Cannot {verb} '{name}': no such variable.{did_you_mean(name, spec.variables)}")
+    return spec.variables.index(name)
 
 
 def _pinned(axis: Axis, value: Value, free_range: tuple[float, float] | None) -> Axis:

@@ -13,6 +13,11 @@ def non_dominated(points: np.ndarray) -> np.ndarray:
     return np.array(front, dtype=int)
 
 
+def standing(points: np.ndarray) -> np.ndarray:
+    """Each row's best place in any goal, from 0."""
+    return np.argsort(np.argsort(-points, axis=0), axis=0).min(axis=1)
+
+
 def open_boxes(points: np.ndarray, reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Lower and upper corners of disjoint boxes: all that lies above the reference and no point dominates."""
     low, high = reference[None].astype(float), np.full((1, len(reference)), np.inf)

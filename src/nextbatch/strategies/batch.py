@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from nextbatch.errors import InputError, did_you_mean
 from nextbatch.model.surrogate import DEFAULT_RECIPE, Surrogate
 from nextbatch.model.threads import one_thread
+from nextbatch.space.grid import column_to
 from nextbatch.space.history import History, Memory
 from nextbatch.space.space import Space, space_of
 from nextbatch.space.spec import Design, Spec, Value
@@ -43,8 +43,7 @@ def next_batch(
 ) -> Batch:
     """Up to `n` designs. `fix` pins variables; those in `same` take the first design's value throughout."""
     for name in same:
-        if name not in spec.variables:
-            raise InputError(f"Cannot share '{name}': no such variable.{did_you_mean(name, spec.variables)}")
+        column_to("share", name, spec)
     batch = Batch(dict(memory))
     stages = stages_of(spec.strategy)
     started: dict[type[Strategy], Strategy] = {}
@@ -65,7 +64,7 @@ def next_batch(
             if not (
                 _add_candidate(batch, started[kind], pool) if pool else _add_design(batch, started[kind])
             ):
-                batch.notes.append(_shortage(len(batch.designs), n, bool(pool), bool(fix or same)))
+                batch.notes.append(_shortage(len(batch.designs), n, pool, bool(fix or same), spec))
                 break
             if same and len(batch.designs) == 1:
                 shared = {name: batch.designs[0][name] for name in same if name in batch.designs[0]}
@@ -111,10 +110,10 @@ def _add_candidate(batch: Batch, strategy: Strategy, pool: Pool) -> bool:
     return True
 
 
-def _shortage(found: int, wanted: int, pooled: bool, pinned: bool) -> str:
-    what = ("candidate" if pooled else "design") + (" with the fixed values" if pinned else "")
+def _shortage(found: int, wanted: int, pool: Pool | None, pinned: bool, spec: Spec) -> str:
+    what = ("candidate" if pool else "design") + (" with the fixed values" if pinned else "")
+    # Under tight rules, the listing of designs may be cut short.
+    end = "is left, as far as a search can tell" if spec.rules and not pool else "is left"
     return (
-        f"Only {found} of {wanted}: no other untried {what} is left."
-        if found
-        else f"No untried {what} is left."
+        f"Only {found} of {wanted}: no other untried {what} {end}." if found else f"No untried {what} {end}."
     )

@@ -45,8 +45,8 @@ class ModelBasedDqn(Modelled):
         """Trained on today's surrogate. The network carries over between asks; old rewards would be stale."""
         space, rng, memory = self.round.space, self.round.rng, self.round.memory
         prefix, sizes = f"{self.name}/", network_sizes(space)
-        known = np.array_equal(memory.get(f"{prefix}sizes", ()), sizes)
-        network = Network.from_arrays(memory, prefix) if known else Network(sizes, rng)
+        known = Network.stored(memory, prefix, sizes)
+        network = known or Network(sizes, rng)
         planner = Planner(space, lambda values: self.acquisition.merit(values, self._emphasis), network)
         updates = self.options.updates if known else self.options.first_updates
         for done in range(0, updates, UPDATES_PER_PLAY):

@@ -18,8 +18,8 @@ from nextbatch.rl.process import DesignProcess
 from nextbatch.space.space import space_of
 from nextbatch.space.spec import Section
 from nextbatch.strategies.base import Proposal, Round, Strategy
-from nextbatch.strategies.paper_dqn import first_untried
-from nextbatch.strategies.paper_merit import measured_merits
+from nextbatch.strategies.episodes import first_untried
+from nextbatch.strategies.merits import measured_merits
 
 LEAST_RESULTS = 8
 REPLAYED_EPISODES = 256  # Drawn from history for each target network.
@@ -47,14 +47,14 @@ class LiveDqn(Strategy):
         self.process = DesignProcess(space_of(round.space.spec), overwriting=False)
         memory, prefix, options = round.memory, f"{self.name}/", self.options
         sizes = (self.process.inputs, *options.hidden, 1)
-        known = np.array_equal(memory.get(f"{prefix}sizes", ()), sizes)
-        self.network = Network.from_arrays(memory, prefix) if known else Network(sizes, round.rng)
+        stored = Network.stored(memory, prefix, sizes)
+        self.network = stored or Network(sizes, round.rng)
         values, merits = measured_merits(round)
         if len(merits) < LEAST_RESULTS:
             return
         levels = self.process.space.closest_levels(np.nan_to_num(values))
         rewards = ndtri((rankdata(merits) - 0.5) / len(merits))
-        new = len(merits) - (int(memory[f"{prefix}learned"]) if known else 0)
+        new = len(merits) - (int(memory[f"{prefix}learned"]) if stored else 0)
         updates, diagnostics = min(options.updates * max(new, 1), options.most_updates), Diagnostics()
         for done in range(0, updates, TARGET_PERIOD):
             rows = round.rng.permutation(len(merits))[:REPLAYED_EPISODES]

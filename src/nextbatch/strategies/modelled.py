@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from nextbatch.model.acquisition import Acquisition
+from nextbatch.model.acquisition import SAFE_CHANCE, Acquisition
 from nextbatch.model.fitting import Recipe
 from nextbatch.space.spec import Section
 from nextbatch.strategies.base import Proposal, Round, Strategy
@@ -85,11 +85,15 @@ class Modelled(Strategy):
         return space.repair(space.nearest(acquisition.leaders[rows[:count]]), rng)
 
     def _loneliest(self, values: np.ndarray) -> int:
-        """The row farthest from every experiment, and farther still from those that failed."""
+        """The row farthest from every experiment, among those likely to work, and farther from failures."""
         round = self.round
         others = np.vstack([round.history.values, round.chosen])[-SPREAD_NEIGHBOURS:]
         if not len(others):
             return 0
         distances = round.features.distances(values, others)
         failed = np.append(round.history.failed, np.zeros(len(round.chosen), bool))[-SPREAD_NEIGHBOURS:]
-        return int((distances / (1 + failed)).min(axis=1).argmax())
+        room = (distances / (1 + failed)).min(axis=1)
+        if round.history.failed.any() and round.history.measured.any():
+            chance = round.fit(self.recipe).success(values)
+            room[chance < SAFE_CHANCE * chance.max()] = -1
+        return int(room.argmax())

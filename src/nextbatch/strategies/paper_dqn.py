@@ -1,7 +1,5 @@
 """`paper-dqn`: the published model-based agent. It trains on the surrogate, and a proposal is one episode."""
 
-from collections.abc import Callable
-
 import numpy as np
 from pydantic import Field
 
@@ -11,12 +9,10 @@ from nextbatch.rl.diagnostics import DivergenceError
 from nextbatch.rl.network import Network
 from nextbatch.rl.process import DesignProcess, Score
 from nextbatch.strategies.base import Proposal, Round, Strategy
-from nextbatch.strategies.paper_merit import measured_merits
+from nextbatch.strategies.episodes import first_untried
+from nextbatch.strategies.merits import measured_merits
 from nextbatch.strategies.paper_model import fit_process
 
-# Episodes are tried this many at a time. Where all are repeats, as in a small space, ε rises.
-ATTEMPTS = 16
-EPSILON_FLOORS = (0, 0, 0, 0, 0.1, 0.3, 1)
 MOST_RESTARTS = 4  # In one ask.
 
 
@@ -85,17 +81,3 @@ def remembered_agent(strategy: Strategy, process: DesignProcess) -> Agent:
     round, options = strategy.round, strategy.options
     sizes = (process.inputs, *options.hidden, process.actions)
     return Agent.remembered(options, sizes, round.rng, round.memory, f"{strategy.name}/")
-
-
-def first_untried(
-    strategy: Strategy, play: Callable[[np.ndarray], np.ndarray], epsilon: float
-) -> Proposal | None:
-    """Play episodes until one ends in a design that is feasible and untried."""
-    round = strategy.round
-    for floor in EPSILON_FLOORS:
-        designs = play(np.full(ATTEMPTS, max(epsilon, floor)))
-        if not (obeying := round.space.obeys_rules(designs)).any():
-            designs, obeying = round.space.repair(designs, round.rng), ~obeying
-        if len(usable := designs[obeying & round.untried(designs)]):
-            return Proposal(usable[0], strategy.name)
-    return None

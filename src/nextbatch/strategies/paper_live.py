@@ -12,8 +12,9 @@ from nextbatch.rl.agent import Chance, Widths
 from nextbatch.rl.process import DesignProcess
 from nextbatch.space.space import space_of
 from nextbatch.strategies.base import Proposal, Round, Strategy
-from nextbatch.strategies.paper_dqn import PaperSettings, first_untried, remembered_agent
-from nextbatch.strategies.paper_merit import Merits, measured_merits
+from nextbatch.strategies.episodes import first_untried
+from nextbatch.strategies.merits import Merits, measured_merits
+from nextbatch.strategies.paper_dqn import PaperSettings, remembered_agent
 from nextbatch.strategies.paper_model import fit_process
 
 

@@ -10,7 +10,7 @@ from nextbatch.model.kernel import Kernel, covariance
 from nextbatch.model.target import MOST_RECIPES, Learner
 from nextbatch.model.warp import Warp
 from nextbatch.space.history import Memory
-from nextbatch.strategies.paper_merit import Merits
+from nextbatch.strategies.merits import Merits
 
 NOISE = 1e-6
 RECIPE = Recipe(isotropic=True, additive=False, warped=False, noise=NOISE, descriptors=False)

@@ -22,9 +22,5 @@ def any_untried(round: Round, count: int) -> np.ndarray:
         drawn = round.space.sample(size, round.rng)
         if (untried := round.untried(drawn)).any():
             return drawn[untried][:count]
-    left = drawn[:0]
-    for chunk in round.space.each_design():
-        left = np.vstack([left, chunk[round.untried(chunk)]])
-        if len(left) > 1000:
-            break
+    left = np.vstack([drawn[:0], *(chunk[round.untried(chunk)] for chunk in round.space.each_design())])
     return round.rng.permutation(left)[:count]

@@ -11,6 +11,7 @@ from fastapi import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from nextbatch.campaign import Receipt
+from nextbatch.campaign.status import outside_sentence
 from nextbatch.limits import MAX_FILE_BYTES
 from nextbatch.report.rendering import environment
 from nextbatch.sheets.grids import IN_MEMORY
@@ -19,6 +20,7 @@ from nextbatch.web.pages.forms import Fields
 
 templates = environment("nextbatch.web")
 templates.globals |= {"new_key": secrets.token_urlsafe, "max_file_bytes": MAX_FILE_BYTES, "linked": True}
+templates.filters["outside"] = outside_sentence
 templates.filters["origin"] = lambda source: (
     "typed in, or sent by a program" if source == IN_MEMORY else source
 )

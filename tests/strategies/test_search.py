@@ -30,6 +30,17 @@ def test_finds_the_top_of_a_bowl(make_spec):
     assert {"x0": 0.7, "x1": 0.25} in Loop(make_spec(settings=box(2)), bowl).run(20)
 
 
+def test_the_planner_grows_bolder_only_once_the_peak_is_climbed():
+    spec = spec_of(
+        settings=box(2, 1001), strategy="dqn", options={"dqn": {"first_updates": 50, "updates": 5}}
+    )
+    loop = Loop(spec, lambda design: design["x0"] + design["x1"]).start(10)
+    assert loop.run(1) == [{"x0": 1, "x1": 1}]
+    assert loop.memory["dqn/hope"] == 1
+    loop.run(1)
+    assert loop.memory["dqn/hope"] > 1
+
+
 def test_closes_in_on_an_aim(make_spec):
     loop = Loop(
         make_spec(settings=box(2, 101), targets={"y": {"goal": 37.0}}), lambda d: 90 * d["x0"] * d["x1"]

@@ -30,6 +30,7 @@ SAFE_CHANCE, RISK_AVERSION = 0.8, 25
 # Closer than this share of a variable's span to a design under way, worth falls as a power of the distance.
 ELBOW_ROOM, CROWDING_POWER = 0.05, 8
 NEGLIGIBLE_GAIN = np.log(1e-3)  # Of the results' spread.
+NEGLIGIBLE_PROMISE = 0.02  # Likewise, on the warped scale.
 
 Normal = tuple[np.ndarray, np.ndarray]
 
@@ -76,23 +77,30 @@ class Acquisition:
         worth = np.maximum(worth, negligible) - np.log1p(np.maximum(negligible - worth, 0))
         return worth + self._log_safety(values) + self._log_room(values)
 
-    def merit(self, values: np.ndarray, emphasis: np.ndarray | None = None) -> np.ndarray:
+    def merit(self, values: np.ndarray, hope: float, emphasis: np.ndarray) -> np.ndarray:
         """A hopeful outcome as one number of size about 1, less a charge for breaking limits or failing.
 
-        Hopeful is one deviation better than predicted. `emphasis` weighs the goals of a Pareto search.
+        Hopeful is `hope` deviations better than predicted. `emphasis` weighs the goals of a Pareto search.
         """
         latent = {column: model.latent(values) for column, model in self._models.items()}
-        hopes = {c: mean + sd * (self.goals.aim(c) is None) for c, (mean, sd) in latent.items()}
+        hopes = {c: mean + hope * sd * (self.goals.aim(c) is None) for c, (mean, sd) in latent.items()}
         utilities = self._utilities(hopes, len(values))
         if not self._warped_goal:
             utilities = (utilities - self._rival_utilities.mean(axis=0)) / self._spreads
-        merit = utilities.mean(axis=1) if emphasis is None else utilities @ emphasis
-        return merit - 3 * self._shortfall({c: mean for c, (mean, _) in latent.items()}, values)
+        return utilities @ emphasis - 3 * self._shortfall(
+            {c: mean for c, (mean, _) in latent.items()}, values
+        )
 
     @property
     def merit_suffices(self) -> bool:
         """Whether merit alone can rank designs: one goal, nothing to risk and nothing to keep away from."""
         return self._warped_goal and not (self._limits or self.surrogate.viability or len(self.under_way))
+
+    def is_idle(self, values: np.ndarray, hope: float) -> np.ndarray:
+        """Where merit suffices: the designs that promise next to nothing, and not even that for sure."""
+        mean, sd = self._models[self._goal_columns[0]].latent(values)
+        gain = mean - self._front.item()
+        return (gain + hope * sd < NEGLIGIBLE_PROMISE) & (gain < 2 * sd)
 
     @cached_property
     def leaders(self) -> np.ndarray:

@@ -12,6 +12,9 @@ from nextbatch.strategies.modelled import Modelled, ModelOptions
 from nextbatch.strategies.planner import Planner, network_sizes
 
 UPDATES_PER_PLAY = 100
+# Hope is the number of deviations that the reward adds to a prediction.
+MOST_HOPE, HOPE_GROWTH, HOPE_DECAY = 6.0, 1.6, 0.85
+MOST_PLAYS = 3
 
 
 class DqnOptions(ModelOptions):
@@ -25,17 +28,20 @@ class ModelBasedDqn(Modelled):
     name = "dqn"
     Options = DqnOptions
 
+    hope = 1.0
+
     def search(self) -> Proposal | None:
-        """Half the episodes follow the network and half are greedy: the exact score tells which was right."""
-        space, rng, planner = self.round.space, self.round.rng, self.planner
-        planner.space = space
-        if len(self.round.chosen):
-            self._emphasis[:] = rng.dirichlet(np.ones(len(self._emphasis)))
-        ends = planner.play(self._starts(), rng, guided=np.arange(self.options.episodes) % 2 == 0).ends
-        # An episode sets each variable once and coarsely, and may end on a design that has been tried.
-        climbers = Climbers(space, lambda levels: self.score(levels, self._judge), ends)
-        climbers.polish(self.leaders(GUIDES), rng)
-        return climbers.winner("dqn")
+        """Once a peak is climbed, its neighbours teach nothing. Hope then grows until another tempts more."""
+        memory, key, acquisition = self.round.memory, f"{self.name}/hope", self.acquisition
+        self.hope = max(1.0, HOPE_DECAY * float(memory.get(key, 1)))
+        for _ in range(MOST_PLAYS):
+            if not (proposal := self._play()) or not acquisition.merit_suffices:
+                break
+            if not acquisition.is_idle(self.round.space.values(proposal.levels[None]), self.hope):
+                break
+            self.hope = min(HOPE_GROWTH * self.hope, MOST_HOPE)
+        memory[key] = np.array(self.hope)
+        return proposal
 
     def rank(self, pool: np.ndarray) -> tuple[int, str]:
         return int(self._judge(pool).argmax()), "bo"
@@ -47,7 +53,7 @@ class ModelBasedDqn(Modelled):
         prefix, sizes = f"{self.name}/", network_sizes(space)
         known = Network.stored(memory, prefix, sizes)
         network = known or Network(sizes, rng)
-        planner = Planner(space, lambda values: self.acquisition.merit(values, self._emphasis), network)
+        planner = Planner(space, self._reward, network)
         updates = self.options.updates if known else self.options.first_updates
         for done in range(0, updates, UPDATES_PER_PLAY):
             epsilon = self.options.epsilon if known else max(self.options.epsilon, 0.5 - done / updates)
@@ -56,8 +62,23 @@ class ModelBasedDqn(Modelled):
         planner.diagnostics.append_to(memory, prefix)
         return planner
 
+    def _play(self) -> Proposal | None:
+        """Half the episodes follow the network and half are greedy: the exact score tells which was right."""
+        space, rng, planner = self.round.space, self.round.rng, self.planner
+        planner.space = space
+        if len(self.round.chosen):
+            self._emphasis[:] = rng.dirichlet(np.ones(len(self._emphasis)))
+        ends = planner.play(self._starts(), rng, guided=np.arange(self.options.episodes) % 2 == 0).ends
+        # An episode sets each variable once and coarsely, and may end on a design that has been tried.
+        climbers = Climbers(space, lambda levels: self.score(levels, self._judge), ends)
+        climbers.polish(self.leaders(GUIDES), rng)
+        return climbers.winner("dqn")
+
+    def _reward(self, values: np.ndarray) -> np.ndarray:
+        return self.acquisition.merit(values, self.hope, self._emphasis)
+
     def _judge(self, values: np.ndarray) -> np.ndarray:
-        return self.acquisition.merit(values) if self.acquisition.merit_suffices else self.worth(values)
+        return self._reward(values) if self.acquisition.merit_suffices else self.worth(values)
 
     def _starts(self) -> np.ndarray:
         leaders = self.leaders(self.options.episodes // 2)

@@ -74,6 +74,7 @@ class Acquisition:
             return worth
         # Once next to nothing is left to gain, its logarithm must not outweigh risk and crowding.
         negligible = NEGLIGIBLE_GAIN + (0 if self._warped_goal else np.log(self._spreads).sum())
+        negligible -= np.log(len(self._front))  # Each point of a front answers for its share of it.
         worth = np.maximum(worth, negligible) - np.log1p(np.maximum(negligible - worth, 0))
         return worth + self._log_safety(values) + self._log_room(values)
 

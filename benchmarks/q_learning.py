@@ -86,11 +86,11 @@ def mean_return(env: gymnasium.Env, choose, episodes: int = 30) -> float:
 
 
 def train_peers() -> None:
-    tasks = [("GridWorld", {}), ("TargetProperties", {}), ("Design", {"dimensions": 3})]
-    for name, options in tasks:
+    tasks = [("GridWorld", {}, 0.9), ("TargetProperties", {}, 0.99), ("Design", {"dimensions": 3}, 0.99)]
+    for name, options, discount in tasks:
         env = gymnasium.make(f"nextbatch/{name}-v0", **options)
         settings = {"learning_rate": 1e-3, "target_update_interval": 250, "exploration_fraction": 0.5}
-        agent = DQN("MlpPolicy", env, seed=0, **settings).learn(steps := 20_000)
+        agent = DQN("MlpPolicy", env, gamma=discount, seed=0, **settings).learn(steps := 20_000)
         trained = mean_return(
             env, lambda state, agent=agent: agent.predict(state, deterministic=True)[0].item()
         )

@@ -31,7 +31,7 @@ def test_the_grid_world_policy_is_optimal_and_returns_9_3():
 def test_the_default_continuous_task_is_learned():
     env, rng = gymnasium.make("nextbatch/TargetProperties-v0"), np.random.default_rng(0)
     agent = stepping.train(env, Settings(), 1000, rng)
-    assert stepping.success_rate(lambda state: agent.act(state[None], 0)[0], env, 100, rng) >= 0.9
+    assert stepping.success_rate(lambda state: agent.act(state[None], 0)[0], env, 200, rng) >= 0.9
     assert agent.diagnostics.columns()["epsilon"][[0, 49]] == pytest.approx([1, 0.995**49])
 
 

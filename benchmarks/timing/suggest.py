@@ -1,4 +1,4 @@
-"""`nextbatch suggest` on the 501-row alloy table beside BayBE: whole processes, 8 Pareto designs each."""
+"""`nextbatch suggest` on the 501-row alloy table beside BayBE: whole processes, for two goals."""
 
 import argparse
 import io
@@ -22,7 +22,7 @@ SETTING_LEVELS = {
 }
 
 
-def baybe_batch(max_present):
+def baybe_batch(designs, max_present):
     """The nearest problem: continuous, with the sum and both rules, but no steps, skips or least amounts."""
     from baybe import Campaign
     from baybe.constraints import ContinuousCardinalityConstraint, ContinuousLinearConstraint
@@ -48,7 +48,7 @@ def baybe_batch(max_present):
     campaign = Campaign(SearchSpace.from_product(parameters, constraints), goals)
     measured = hea_table()[[*bounds, *SPEC["targets"]]]
     campaign.add_measurements(measured, numerical_measurements_must_be_within_tolerance=False)
-    return campaign.recommend(8)
+    return campaign.recommend(designs)
 
 
 def valid(batch):
@@ -85,12 +85,13 @@ def timed(label, command, limit):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--limit", type=int, default=1800, help="processor seconds for each process")
+    parser.add_argument("--designs", type=int, default=1, help="for BayBE to give; nextbatch always gives 8")
     parser.add_argument("--max-present", action="store_true", help="give BayBE the limit of six elements too")
     parser.add_argument("--keep", action="store_true", help="keep the figures for the report")
     parser.add_argument("--baybe", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.baybe:
-        baybe_batch(arguments.max_present).to_csv(sys.stdout, index=False)
+        baybe_batch(arguments.designs, arguments.max_present).to_csv(sys.stdout, index=False)
     else:
         ours = ["nextbatch", "suggest", SPEC_FILE, data("hea_wang/hea.xlsx"), "-n", "8", "-o", "-"]
         commands = {

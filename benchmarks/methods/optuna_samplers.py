@@ -5,6 +5,7 @@ import optuna
 from optuna.distributions import FloatDistribution, IntDistribution
 
 from benchmarks.methods.base import Method
+from benchmarks.methods.optuna_scoring import QuickGPSampler
 from benchmarks.problems.grid import Grid
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -45,4 +46,4 @@ class Tpe(Sampler):
 
 class Gp(Sampler):
     def sampler(self, seed):
-        return optuna.samplers.GPSampler(seed=seed, deterministic_objective=not self.problem.noise)
+        return QuickGPSampler(seed=seed, deterministic_objective=not self.problem.noise)

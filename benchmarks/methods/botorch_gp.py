@@ -75,11 +75,22 @@ class LogImprovement(Method):
             raw_samples=512,
             options={"maxiter": 200},
             equality_constraints=[(torch.arange(problem.parts), shares, 1.0)] if problem.parts else None,
+            generator=self.mixtures if problem.parts else None,
             return_best_only=False,
         )
         rounded = np.unique([problem.settle(end, tried, self.rng) for end in ends[:, 0].numpy()], axis=0)
         near = np.unique(np.vstack([rounded, *map(problem.neighbours, rounded)]), axis=0)
         return near[~among(near, tried)]
+
+    def mixtures(self, count, q, seed):
+        """Uniform starts that keep the sum. BoTorch's own walk to them would take nine tenths of its time."""
+        problem, found = self.problem, np.empty((0, self.problem.width))
+        while len(found) < count:
+            points = self.rng.random((20 * count, problem.width))
+            amounts = problem.total * self.rng.dirichlet(np.ones(problem.parts), len(points))
+            points[:, : problem.parts] = amounts / problem.top[: problem.parts]
+            found = np.vstack([found, points[(points <= 1).all(axis=1)]])
+        return torch.tensor(found[:count, None])
 
 
 class MeanPlusDeviation(LogImprovement):

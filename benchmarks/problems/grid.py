@@ -95,6 +95,7 @@ class Grid(Problem):
         """Whole amounts in nearly these proportions that make the total and keep their bounds."""
         top = self.top[: self.parts]
         amounts = amounts + 1e-6  # Absent parts must be able to grow when all the others are full.
+        amounts = np.minimum(amounts * self.total / amounts.sum(), top)
         for _ in top:
             free = amounts < top
             # Full parts can make the total by themselves, which leaves the others at 0.

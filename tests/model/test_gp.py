@@ -76,7 +76,9 @@ def test_a_bowl_is_learned_from_few_results():
 def test_assuming_a_result_removes_doubt_and_keeps_the_mean():
     problem = Likelihood.of(Observations.of(POINTS, RESULTS), NUMERIC, Recipe())
     before = problem.process(problem.prior_mode())
-    mean, sd = before.assuming(NEW[:2]).assuming(NEW[1:3]).predict(NEW)
+    after = before.assuming(NEW[:2]).assuming(NEW[1:3])
+    np.testing.assert_allclose(after.inverse_factor @ after.factor, np.eye(len(after.weights)), atol=1e-8)
+    mean, sd = after.predict(NEW)
     np.testing.assert_allclose(mean, before.mean(NEW))
     assert sd[:3].max() < 0.01 < sd[3:].min()
 

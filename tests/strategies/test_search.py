@@ -7,8 +7,10 @@ from scipy.spatial.distance import cdist, pdist
 from specs import box, spec_of
 
 from nextbatch.errors import InputError
+from nextbatch.model import surrogate
 from nextbatch.space.history import Trial
 from nextbatch.space.pareto import hypervolume
+from nextbatch.strategies import modelled
 from nextbatch.strategies.batch import check_strategy
 
 
@@ -28,6 +30,16 @@ def points(designs):
 
 def test_finds_the_top_of_a_bowl(make_spec):
     assert {"x0": 0.7, "x1": 0.25} in Loop(make_spec(settings=box(2)), bowl).run(20)
+
+
+def test_a_large_surrogate_has_the_last_word_over_its_sketch(make_spec, monkeypatch):
+    monkeypatch.setattr(surrogate, "LARGE_RECIPES", 20)
+    monkeypatch.setattr(surrogate, "SKETCHED_RECIPES", 6)
+    monkeypatch.setattr(modelled, "SHORTLIST", 150)
+    spec, top = make_spec(settings=box(2)), {"x0": 0.7, "x1": 0.25}
+    assert top in Loop(spec, bowl).start(40).ask(2)
+    everything = [{"x0": a / 20, "x1": b / 20} for a in range(21) for b in range(21)]
+    assert Loop(spec, bowl).start(40).ask(1, candidates=everything) == [top]
 
 
 def test_the_planner_grows_bolder_only_once_the_peak_is_climbed():

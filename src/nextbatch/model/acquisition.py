@@ -62,7 +62,12 @@ class Acquisition:
     def assuming(self, values: np.ndarray) -> "Acquisition":
         """With these designs under way, which leaves little to gain near them."""
         rivals, under_way = np.vstack([self.rivals, values]), np.vstack([self.under_way, values])
-        return replace(self, surrogate=self.surrogate.assuming(values), rivals=rivals, under_way=under_way)
+        grown = replace(self, surrogate=self.surrogate.assuming(values), rivals=rivals, under_way=under_way)
+        vars(grown)["_rival_means"] = {  # Assuming moves no mean.
+            column: np.append(means, self._models[column].latent_mean(values))
+            for column, means in self._rival_means.items()
+        }
+        return grown
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """The logarithm of each design's worth."""

@@ -82,14 +82,17 @@ class GaussianProcess:
         """As if these had come out just as predicted: the same mean, and no doubt left there."""
         whitened, remaining = self._joint(points)
         remaining.flat[:: len(points) + 1] += 1e-7 * self.kernel.variance
-        old = len(self.weights)
-        factor = np.zeros((old + len(points),) * 2, order="F")
-        factor[:old, :old], factor[:old, old:] = self.factor, whitened
-        factor[old:, old:] = np.linalg.cholesky(remaining).T
-        known = np.ascontiguousarray(np.hstack([self.known, points.T]))
-        return replace(
-            self, known=known, factor=factor, weights=np.append(self.weights, np.zeros(len(points)))
+        corner = np.linalg.cholesky(remaining).T
+        grown = replace(
+            self,
+            known=np.ascontiguousarray(np.hstack([self.known, points.T])),
+            factor=_bordered(self.factor, whitened, corner),
+            weights=np.append(self.weights, np.zeros(len(points))),
         )
+        # The inverse grows by a border too, which spares a cubic cost for each design of a batch.
+        inverse, corner = self.inverse_factor, lapack.dtrtri(corner)[0]
+        vars(grown)["inverse_factor"] = _bordered(inverse, -inverse @ whitened @ corner, corner)
+        return grown
 
     def _joint(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         basis = self.kernel.basis(points)
@@ -108,6 +111,13 @@ class GaussianProcess:
     def _chunks(self, points: np.ndarray) -> list[np.ndarray]:
         size = max(1, CHUNK_CELLS // len(self.weights))
         return [points[start : start + size] for start in range(0, max(1, len(points)), size)]
+
+
+def _bordered(triangle: np.ndarray, columns: np.ndarray, corner: np.ndarray) -> np.ndarray:
+    old = len(triangle)
+    grown = np.zeros((old + len(corner),) * 2, order="F")
+    grown[:old, :old], grown[:old, old:], grown[old:, old:] = triangle, columns, corner
+    return grown
 
 
 def _with_trend(between: np.ndarray, row_basis: np.ndarray, column_basis: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from nextbatch.space.history import History, Memory
 from nextbatch.space.space import Space
 
 DEFAULT_RECIPE = Recipe()
+LARGE_RECIPES, SKETCHED_RECIPES = 1000, 500
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,15 @@ class Surrogate:
     def success(self, values: np.ndarray) -> np.ndarray:
         """The chance that each recipe does not fail."""
         return np.exp(self.log_success(values))
+
+    @property
+    def is_large(self) -> bool:
+        return any(len(model.seen.points) > LARGE_RECIPES for model in self.models.values())
+
+    def sketch(self) -> "Surrogate":
+        """From fewer recipes: a quick stand-in for a large surrogate, to search on."""
+        models = {name: model.thinned(SKETCHED_RECIPES) for name, model in self.models.items()}
+        return replace(self, models=models)
 
     def assuming(self, values: np.ndarray) -> "Surrogate":
         """As if these designs had been measured and had come out as predicted."""

@@ -14,7 +14,7 @@ from nextbatch.space.history import Memory
 
 MOST_RECIPES = 2000  # Beyond this the process is conditioned on a subset.
 MOST_FITTED_RECIPES = 500  # Hyperparameters need fewer.
-MOST_SKETCHED_RECIPES = 220  # A fresh fit does most of its work on this many.
+MOST_ROUGHLY_FITTED_RECIPES = 220  # A fresh fit does most of its work on this many.
 FRESH_GROWTH = 1.3  # A fit starts afresh each time the results have grown by this factor.
 FRESH_EVALUATIONS, WARM_EVALUATIONS = 35, 7
 LEAST_DESCRIBED_RECIPES = 15
@@ -52,6 +52,10 @@ class TargetModel:
 
     def assuming(self, values: np.ndarray) -> "TargetModel":
         return replace(self, gp=self.gp.assuming(self.features(values)))
+
+    def thinned(self, most: int) -> "TargetModel":
+        seen, gp = self.seen.thinned(most), self.gp
+        return replace(self, gp=GaussianProcess.conditioned(gp.kernel, gp.noise, gp.warp, seen), seen=seen)
 
 
 @dataclass(frozen=True)
@@ -105,8 +109,8 @@ class Learner:
             features: Features, start: np.ndarray, evaluations: int
         ) -> tuple[np.ndarray, np.ndarray]:
             problem = likelihood(features, MOST_FITTED_RECIPES)
-            if len(problem.seen.points) > 1.3 * MOST_SKETCHED_RECIPES:
-                start = likelihood(features, MOST_SKETCHED_RECIPES).maximise(start, evaluations)[1]
+            if len(problem.seen.points) > 1.3 * MOST_ROUGHLY_FITTED_RECIPES:
+                start = likelihood(features, MOST_ROUGHLY_FITTED_RECIPES).maximise(start, evaluations)[1]
                 evaluations = WARM_EVALUATIONS
             fits = [problem.maximise(start, evaluations)]
             if features is before and len(remembered):

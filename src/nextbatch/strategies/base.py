@@ -31,7 +31,7 @@ class Round:
         self.goals = Goals.of(space.spec, history, memory)
         self.chosen = np.empty((0, len(space.sizes)))  # As values.
         self.surrogates: dict[Recipe, Surrogate] = {}
-        self._acquisitions: dict[Recipe, tuple[Acquisition, int]] = {}
+        self._acquisitions: dict[tuple[Recipe, bool], tuple[Acquisition, int]] = {}
         self._taken = np.unique(_fingerprints(np.vstack([history.values, history.planned])))
 
     @property
@@ -47,14 +47,20 @@ class Round:
             self.surrogates[recipe] = Surrogate.fit(self.space, self.history, self.memory, recipe)
         return self.surrogates[recipe]
 
-    def acquisition(self, recipe: Recipe = DEFAULT_RECIPE) -> Acquisition:
-        """The worth of a further design, beside all that is pending or chosen."""
-        if recipe not in self._acquisitions:
-            self._acquisitions[recipe] = Acquisition.of(self.fit(recipe), self.goals, self.history), 0
-        acquisition, assumed = self._acquisitions[recipe]
+    def acquisition(self, recipe: Recipe = DEFAULT_RECIPE, rough: bool = False) -> Acquisition:
+        """The worth of a further design, beside all that is pending or chosen.
+
+        A `rough` one makes do with the sketch of a large surrogate.
+        """
+        surrogate = self.fit(recipe)
+        key = recipe, (sketched := rough and surrogate.is_large)
+        if key not in self._acquisitions:
+            surrogate = surrogate.sketch() if sketched else surrogate
+            self._acquisitions[key] = Acquisition.of(surrogate, self.goals, self.history), 0
+        acquisition, assumed = self._acquisitions[key]
         if assumed < len(self.chosen):
             acquisition = acquisition.assuming(self.chosen[assumed:])
-            self._acquisitions[recipe] = acquisition, len(self.chosen)
+            self._acquisitions[key] = acquisition, len(self.chosen)
         return acquisition
 
     def untried(self, levels: np.ndarray) -> np.ndarray:
@@ -68,7 +74,8 @@ class Round:
 
     def choose(self, values: np.ndarray) -> None:
         self.chosen = np.vstack([self.chosen, values])
-        self._taken = np.union1d(self._taken, _fingerprints(values[None]))
+        prints = _fingerprints(values[None])
+        self._taken = np.insert(self._taken, np.searchsorted(self._taken, prints), prints)
 
 
 class Strategy:

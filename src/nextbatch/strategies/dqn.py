@@ -74,11 +74,11 @@ class ModelBasedDqn(Modelled):
         climbers.polish(self.leaders(GUIDES), rng)
         return climbers.winner("dqn")
 
-    def _reward(self, values: np.ndarray) -> np.ndarray:
-        return self.acquisition.merit(values, self.hope, self._emphasis)
+    def _reward(self, values: np.ndarray, rough: bool = True) -> np.ndarray:
+        return self.round.acquisition(self.recipe, rough).merit(values, self.hope, self._emphasis)
 
     def _judge(self, values: np.ndarray) -> np.ndarray:
-        return self._reward(values) if self.acquisition.merit_suffices else self.worth(values)
+        return self._reward(values, rough=False) if self.acquisition.merit_suffices else self.worth(values)
 
     def _starts(self) -> np.ndarray:
         leaders = self.leaders(self.options.episodes // 2)

@@ -14,6 +14,7 @@ LEAST_RESULTS = 4  # With fewer, a model knows no more than that designs should 
 SPREAD_DRAWS = 64
 SPREAD_NEIGHBOURS = 2000
 SAME_SYSTEM_COST = np.log(3)
+SHORTLIST = 400  # Candidates that a large surrogate scores, of those that its sketch likes.
 
 
 class ModelOptions(Section):
@@ -56,13 +57,17 @@ class Modelled(Strategy):
 
     def pick(self, pool: np.ndarray) -> tuple[int, str]:
         if self.informed:
-            return self.rank(pool)
+            rows = np.arange(len(pool))
+            if len(pool) > SHORTLIST and self.acquisition.surrogate.is_large:
+                rows = np.argsort(-self.worth(pool, rough=True))[:SHORTLIST]
+            choice, by = self.rank(pool[rows])
+            return int(rows[choice]), by
         drawn = self.round.rng.permutation(len(pool))[:SPREAD_DRAWS]
         return int(drawn[self._loneliest(pool[drawn])]), "spread"
 
-    def worth(self, values: np.ndarray) -> np.ndarray:
+    def worth(self, values: np.ndarray, rough: bool = False) -> np.ndarray:
         """The acquisition. A Pareto batch also pays for using one set of parts again."""
-        worth, round = self.acquisition(values), self.round
+        worth, round = self.round.acquisition(self.recipe, rough)(values), self.round
         if round.goals.pareto and len(round.chosen) and round.space.grid.blends:
             parts = round.space.tables.is_part
             alike = ((values[:, None, parts] > 0) == (round.chosen[:, parts] > 0)).all(axis=2)

@@ -241,3 +241,9 @@ def test_rows_in_memory_load_no_heavy_library(spec):
         "print({'pandas', 'numba', 'pymatgen', 'pint', 'chardet'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_a_status_that_is_not_ours_is_named(spec):
+    reading = read_records([RECIPE | {"YS": 1, "El": 2, "status": word} for word in ("OK", "binned")], spec)
+    assert [record.status for record in reading.records] == ["done", None]
+    assert "row 2: the status ('binned') was passed over" in reading.notes[0]

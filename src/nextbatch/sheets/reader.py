@@ -19,8 +19,10 @@ from nextbatch.sheets.table import Table
 from nextbatch.sheets.weighed import fill_weighed
 from nextbatch.space.spec import Design, Spec
 
+_OWN_STATUSES = ("pending", "done", "failed", "cancelled", "excluded")
 _STATUSES = {
-    **{status: status for status in ("pending", "done", "failed", "cancelled", "excluded")},
+    **{status: status for status in _OWN_STATUSES},
+    **dict.fromkeys(["ok", "complete", "completed", "finished", "measured"], "done"),
     **{"fail": "failed", "failure": "failed", "canceled": "cancelled", "exclude": "excluded"},
 }
 
@@ -78,13 +80,22 @@ def read_records(
 
 def _identified(table: Table, matches: Matches) -> list[Record]:
     records = [Record(table.name, number) for number in table.row_numbers]
+    unknown: dict[int, str] = {}
     for role, column in matches.own.items():
-        for record, cell in zip(records, table.cells(column), strict=True):
+        for index, (record, cell) in enumerate(zip(records, table.cells(column), strict=True)):
             if cell is not None and role == "status":
                 record.status = _STATUSES.get(folded(as_text(cell)))
                 record.failed = record.status == "failed"
+                if record.status is None:
+                    unknown[index] = as_text(cell)
             elif cell is not None:
                 setattr(record, role, as_text(cell))
+    if unknown:
+        words = ", ".join(f"'{word}'" for word in list(dict.fromkeys(unknown.values()))[:5])
+        table.notes.append(
+            f"{table.places(list(unknown))}: the status ({words}) was passed over, so results there count. "
+            f"A status is one of: {', '.join(_OWN_STATUSES)}."
+        )
     for record in records:
         record.id = record.id or record.label
     return records

@@ -118,3 +118,25 @@ def test_dask_runs_commands_and_functions(tmp_path):
         with Client(cluster) as client:
             nb.optimize(lambda _: 6, SPEC, 8, batch=2, path=campaign.path, executor=client)
     assert campaign.experiments()["y"].tolist() == [4] * 5 + [6] * 3
+
+
+def test_a_lost_scheduler_is_explained_and_results_are_kept(tmp_path, monkeypatch):
+    import dask
+    from distributed import Client, LocalCluster
+
+    def lose(done, _):
+        cluster.sync(cluster.scheduler.close)
+
+    # The client and the cluster each try to reconnect for as long as their timeout.
+    monkeypatch.setattr(
+        "distributed.Client", lambda address, **given: Client(address, **given | {"timeout": 2})
+    )
+    local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    campaign = nb.Campaign.create(SPEC, tmp_path / "c.nb")
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "2s"}),
+        LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **local) as cluster,
+        pytest.raises(OSError, match="same command resumes"),
+    ):
+        run_command(campaign, "echo 4", 20, scheduler=cluster.scheduler_address, progress=lose)
+    assert campaign.experiments()["y"].dropna().tolist() == [4]

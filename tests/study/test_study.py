@@ -13,6 +13,7 @@ import pytest
 from scipy import stats
 
 import nextbatch as nb
+from nextbatch.campaign.cluster import dask_executor
 from nextbatch.study import tables
 from nextbatch.study.analyses import rounds
 from nextbatch.study.plan import NAMED, load_study
@@ -141,6 +142,20 @@ def test_a_lost_worker_is_explained(tmp_path):
     with pytest.raises(OSError, match="same command resumes"), local_processes(1) as pool:
         pool.submit(os._exit, 1)
         complete([run], Store(tmp_path), pool, lambda done, total: None)
+
+
+def test_a_worker_killed_under_dask_is_explained(tmp_path, monkeypatch):
+    from distributed import LocalCluster
+
+    monkeypatch.setattr("nextbatch.study.runner.execute", lambda _: os._exit(1))
+    runs = [Run("ackley", {}, "random", {}, seed, 8, 5, 1) for seed in range(2)]
+    local = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(n_workers=1, scheduler_kwargs={"allowed_failures": 0}, **local) as cluster,
+        pytest.raises(OSError, match="same command resumes"),
+        dask_executor(cluster.scheduler_address) as (pool, _),
+    ):
+        complete(runs, Store(tmp_path), pool, lambda done, total: None)
 
 
 def test_a_tutorial_study_scores_success(tmp_path):

@@ -11,7 +11,8 @@ from nextbatch.errors import InputError
 def dask_executor(address: str, workers: int | None = None) -> Iterator[tuple[Executor, int]]:
     """An executor, and how many jobs to give it at a time: `workers`, or one for each of its threads."""
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
+        from distributed.client import ClosedClientError
     except ImportError:
         raise InputError("--scheduler needs Dask: pip install 'nextbatch[cluster]'") from None
     try:
@@ -19,4 +20,10 @@ def dask_executor(address: str, workers: int | None = None) -> Iterator[tuple[Ex
     except (OSError, ValueError) as error:
         raise InputError(f"{address}: no Dask scheduler answers there ({error}).") from None
     with client:
-        yield client.get_executor(pure=False), workers or sum(client.nthreads().values()) or 1
+        try:
+            yield client.get_executor(pure=False), workers or sum(client.nthreads().values()) or 1
+        except (KilledWorker, ClosedClientError) as error:  # Dask raises these, and never BrokenExecutor.
+            raise ChildProcessError(
+                f"{address}: a worker or the scheduler was lost, perhaps for lack of memory. "
+                "Finished results are kept, and the same command resumes."
+            ) from error

@@ -6,7 +6,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 import pytest
@@ -28,6 +28,16 @@ def test_a_copy_made_while_the_file_is_open_is_whole(path, row, tmp_path):
     copy = shutil.copy(path, tmp_path / "mailed #1?.nb")
     assert nb.Campaign.open(copy).table() == campaign.table()
     assert execute(path, "PRAGMA journal_mode") == [("delete",)]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="There the path would name a real server.")
+def test_the_path_of_a_windows_share_reaches_sqlite_as_it_is(tmp_path, monkeypatch):
+    share = r"\\server\lab\c.nb"  # Elsewhere than on Windows, an ordinary name.
+    monkeypatch.chdir(tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "resolve", lambda _: PureWindowsPath(share))
+        file.CampaignFile(Path("c.nb"), new=True).close()
+    assert [path.name for path in tmp_path.iterdir()] == [share]
 
 
 def test_an_open_campaign_notices_that_a_backup_was_restored(path, row):

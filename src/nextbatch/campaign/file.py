@@ -1,11 +1,13 @@
 """The campaign file: its format, and transactions on it."""
 
+import os
 import sqlite3
 import threading
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
 from nextbatch.errors import InputError
 
@@ -42,7 +44,9 @@ class CampaignFile:
         self.lock = threading.RLock()
         if path:
             _check_path(path, new)
-        address = f"{path.resolve().as_uri()}?mode={'rwc' if new else 'rw'}" if path else ":memory:"
+        mode = "rwc" if new else "rw"
+        # `as_uri` makes the server of a Windows share the host, which SQLite refuses.
+        address = f"file:{quote(os.fsencode(path.resolve()))}?mode={mode}" if path else ":memory:"
         with self._explained():
             self._connection = sqlite3.connect(
                 address, uri=True, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False

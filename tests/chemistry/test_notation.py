@@ -4,6 +4,7 @@ import pytest
 from pymatgen.core import Composition
 
 from nextbatch.chemistry.formula import parse_formula
+from nextbatch.chemistry.stock import molar_mass
 from nextbatch.chemistry.units import conversion
 
 
@@ -26,6 +27,10 @@ from nextbatch.chemistry.units import conversion
         (40, "wppm", "wt.%", 0.004),
         (0.25, "fraction", "%", 25),
         (300, "HV0.5", "HV", 300),
+        (760, "Torr", "atm", 1),
+        (760, "mTorr", "atm", 0.001),
+        (2, "Hz", "rpm", 120),
+        (60, "deg/min", "deg/s", 1),
     ],
 )
 def test_conversions(value, source, target, expected):
@@ -38,6 +43,26 @@ def test_conversions(value, source, target, expected):
 )
 def test_what_cannot_be_converted_safely_is_not(source, target):
     assert conversion(source, target) is None
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("units", [("rad/s", "rpm"), ("cycles/s", "Hz"), ("rps", "rpm"), ("dBm", "mW")])
+def test_angles_and_logarithms_are_not_taken_for_plain_factors(units):
+    assert conversion(*units) is conversion(*reversed(units)) is None
+
+
+@pytest.mark.parametrize(
+    ("formula", "mass"),
+    [
+        ("CuSO4.5H2O", 249.68),
+        ("Co(NO3)2·6H2O", 291.03),
+        ("CaSO4.0.5H2O", 145.15),
+        ("LiOH.H2O", 41.96),
+        ("Li0.5CoO2", 94.40),
+    ],
+)
+def test_a_hydrate_is_weighed_with_its_water(formula, mass):
+    assert molar_mass(formula) == pytest.approx(mass, abs=0.01)
 
 
 @pytest.mark.parametrize(

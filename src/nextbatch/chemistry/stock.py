@@ -1,5 +1,6 @@
 """What a raw material holds, and how much of each makes up a charge."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -25,7 +26,8 @@ def molar_mass(formula: str) -> float:
     """In g/mol. Raises ValueError for text that is not a formula."""
     from pymatgen.core import Composition
 
-    composition = Composition(formula)
+    # pymatgen knows no hydrates, and would read 4.5 atoms of oxygen in CuSO4.5H2O.
+    composition = Composition(re.sub(r"[.·](\d*(?:\.\d+)?)H2O$", r"(H2O)\1", formula))
     if not composition or not all(is_element(element.symbol) for element in composition):
         raise ValueError(formula)
     return float(composition.weight)

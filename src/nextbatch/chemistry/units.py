@@ -1,5 +1,6 @@
 """Units as laboratories spell them, and conversions between them."""
 
+import math
 import re
 import unicodedata
 from functools import cache, lru_cache
@@ -137,7 +138,13 @@ def _physical_conversion(source: str, target: str) -> Conversion | None:
     source, target = (re.sub(r"(?<=[^\W\d])(-?\d)", r"^\1", unit[:40]) for unit in (source, target))
     try:
         units = registry.parse_units(source), registry.parse_units(target)
-        zero, one = (float(registry.convert(value, *units)) for value in (0.0, 1.0))
+        # Pint takes a radian for 1 and a cycle for 2π, so that 1 cycles/s would be 6.28 Hz.
+        if registry.get_root_units(units[0])[1] != registry.get_root_units(units[1])[1]:
+            return None
+        one, two, three = (float(registry.convert(value, *units)) for value in (1.0, 2.0, 3.0))
+        if not math.isclose(one + three, 2 * two):  # It also converts logarithmic units, as dBm to mW.
+            return None
+        zero = float(registry.convert(0.0, *units))
     except Exception:  # Pint has no one error for text that is not a unit: its tokenizer's pass through.
         return None
     return Conversion(tidy(one - zero), tidy(zero)) if zero or tidy(one) == 1 else Conversion(one)
@@ -147,4 +154,6 @@ def _physical_conversion(source: str, target: str) -> Conversion | None:
 def _registry() -> Any:
     import pint
 
-    return pint.UnitRegistry()
+    registry: Any = pint.UnitRegistry()
+    registry.define("@alias torr = Torr")
+    return registry

@@ -124,6 +124,17 @@ REFUSED = {
 }
 
 
+def test_an_encrypted_workbook_is_refused_with_a_word_on_passwords(spec):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("content.xml", b"\x01\x02")
+        entry = "<manifest:file-entry><manifest:encryption-data></manifest:encryption-data>"
+        archive.writestr("META-INF/manifest.xml", f"{entry}</manifest:file-entry>")
+    with pytest.raises(InputError, match="password"):
+        read_records(Upload("locked.ods", content.getvalue()), spec)
+
+
 @pytest.mark.parametrize(("text", "message"), REFUSED.items(), ids=REFUSED.values())
 def test_refusals_name_the_place_and_the_cause(text, message, spec):
     with pytest.raises(InputError, match=message):

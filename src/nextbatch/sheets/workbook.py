@@ -55,12 +55,11 @@ def read_sheets(
             _xls_as_shown(content, sheets)
     except InputError:
         raise
-    except calamine.PasswordError:
-        raise InputError(
-            f"{name}: the workbook is protected by a password. Save a copy without one."
-        ) from None
     except Exception as error:  # A damaged archive raises the errors of zip, zlib and XML alike.
-        raise InputError(f"{name}: this is not a readable workbook ({error}). Save it again.") from None
+        # Given bytes and not a path, the reader takes an encrypted workbook for an unknown format.
+        raise InputError(
+            f"{name}: this is not a readable workbook ({error}). Save it again, without any password."
+        ) from None
     return sheets
 
 

@@ -4,7 +4,7 @@ import pytest
 from pymatgen.core import Composition
 
 from nextbatch.chemistry.formula import parse_formula
-from nextbatch.chemistry.stock import molar_mass
+from nextbatch.chemistry.stock import content, molar_mass
 from nextbatch.chemistry.units import conversion
 
 
@@ -94,3 +94,8 @@ def test_the_notation_of_metallurgists(text, element, percent):
 def test_other_text_is_no_formula(text):
     with pytest.raises(ValueError, match=r"element|bracket|add up"):
         parse_formula(text)
+
+
+@pytest.mark.parametrize("hydrate", ["CuSO4.5H2O", "CuSO4·5H2O", "CuSO₄ • 5 H₂O"])
+def test_a_hydrate_in_stock_is_weighed_with_its_water(hydrate):
+    assert content(hydrate)["Cu"] == pytest.approx(63.546 / 249.68, rel=1e-4)

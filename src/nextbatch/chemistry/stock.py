@@ -7,6 +7,7 @@ import numpy as np
 
 from nextbatch.chemistry.elements import is_element, mass_fractions
 from nextbatch.chemistry.formula import parse_formula
+from nextbatch.chemistry.units import plain
 
 # What a gram costs the solver: of a pure part, of something that no recipe asks for, and of what is lacking.
 PURE, FOREIGN, LACKING = 1.0, 10.0, 1e7
@@ -16,7 +17,7 @@ def content(material: str | Mapping[str, float]) -> dict[str, float]:
     """Shares by mass, from a formula or from wt%. Raises ValueError, with the cause, for any other text."""
     if not isinstance(material, str):
         return {name: percent / 100 for name, percent in material.items() if percent}
-    formula = parse_formula(material)
+    formula = parse_formula(_water_in_brackets(material))
     unit = formula.unit or ("wt%" if formula.designation else "at%")  # Suppliers name alloys by weight.
     shares = mass_fractions(list(formula.percent), np.array(list(formula.percent.values())), unit)
     return dict(zip(formula.percent, shares.tolist(), strict=True))
@@ -26,11 +27,15 @@ def molar_mass(formula: str) -> float:
     """In g/mol. Raises ValueError for text that is not a formula."""
     from pymatgen.core import Composition
 
-    # pymatgen knows no hydrates, and would read 4.5 atoms of oxygen in CuSO4.5H2O.
-    composition = Composition(re.sub(r"[.·](\d*(?:\.\d+)?)H2O$", r"(H2O)\1", formula))
+    composition = Composition(_water_in_brackets(formula))
     if not composition or not all(is_element(element.symbol) for element in composition):
         raise ValueError(formula)
     return float(composition.weight)
+
+
+def _water_in_brackets(formula: str) -> str:
+    """Or the hydrate CuSO4.5H2O would be read with 4.5 atoms of oxygen."""
+    return re.sub(r"\s*[.·•*]\s*(\d*(?:\.\d+)?)\s*H2O$", r"(H2O)\1", plain(formula))
 
 
 def charge(contents: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -13,7 +13,7 @@ from benchmarks import environments, methods, plan, runs, summary
 from benchmarks.problems import BATCHES, FUNCTIONS, HELD_OUT, PARETO, PROBLEMS, TABLES
 
 GROUPS = {"functions": FUNCTIONS, "tables": TABLES, "batches": BATCHES, "pareto": PARETO}
-TIMINGS = {"speed": "peers", "scale": "peers", "suggest": "baybe"}  # The environment of each.
+TIMINGS = {"speed": "peers", "scale": "peers", "suggest": "baybe", "width": None}  # The environment of each.
 
 app = typer.Typer(help=__doc__, add_completion=False, pretty_exceptions_enable=False)
 Names = Annotated[list[str] | None, typer.Argument()]
@@ -60,7 +60,7 @@ def ours(
 
 @app.command(name="time", context_settings={"ignore_unknown_options": True}, add_help_option=False)
 def timing(name: str, arguments: Names = None):
-    """Time nextbatch beside a peer: speed, scale or suggest. Each has its own --help."""
+    """Time nextbatch: speed, scale, suggest or width. Each has its own --help."""
     _known([name], TIMINGS)
     environments.run_module(TIMINGS[name], f"timing.{name}", *(arguments or []))
 

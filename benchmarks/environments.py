@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import tomllib
 import venv
 from pathlib import Path
@@ -27,7 +28,8 @@ def python(name):
 
 
 def run_module(name, module, *arguments):
-    interpreter = python(name)
+    """In a peer's environment or, with no name, in this one."""
+    interpreter = python(name) if name else Path(sys.executable)
     # BoTorch builds its fast hypervolume kernel only if it finds ninja on the path.
     path = f"{interpreter.parent}{os.pathsep}{os.environ['PATH']}"
     command = [interpreter, "-m", f"benchmarks.{module}", *map(str, arguments)]

@@ -1,7 +1,7 @@
 """Every run of a peer, in order of worth, so that a plan stopped halfway is still of use."""
 
 from benchmarks import runs
-from benchmarks.problems import BATCHES, FUNCTIONS, HELD_OUT, PARETO, TABLES
+from benchmarks.problems import BATCHES, FUNCTIONS, PARETO, TABLES
 
 CHEAP = ["random", "cma-es", "optuna-tpe"]
 GP_PEERS = ["botorch", "optuna-gp"]
@@ -14,18 +14,14 @@ def seeds(name):
 
 def stages():
     """By name: the peers, the problems and the seeds."""
-    tuning = [name for name in FUNCTIONS if name not in HELD_OUT]
-    held_out = [name for name in FUNCTIONS if name in HELD_OUT]
     return {
         "pareto": (["botorch", "random"], [*PARETO], range(5)),
         "cheap": (CHEAP, [*FUNCTIONS, *TABLES, *BATCHES], range(8)),
         "tables": (TABLE_PEERS, [*TABLES], range(8)),
-        "tuning": (["botorch"], tuning, range(1)),
-        "held-out": (["botorch"], held_out, range(1)),
-        "optuna-gp": (["optuna-gp"], [*tuning, *held_out], range(1)),  # Several times slower on a grid.
-        "more-seeds": (GP_PEERS, [*tuning, *held_out], range(1, 3)),
-        "batches": (GP_PEERS, [*BATCHES], range(3)),
-        "others": (["baybe", "hebo"], ["gallagher", "rastrigin", "rosenbrock"], range(3)),
+        "functions": (GP_PEERS, [*FUNCTIONS], range(3)),
+        "batches": (["botorch"], [*BATCHES], range(3)),
+        "baybe": (["baybe"], ["gallagher", "rastrigin", "rosenbrock"], range(3)),
+        "hebo": (["hebo"], ["rosenbrock", "rastrigin"], range(3)),
     }
 
 

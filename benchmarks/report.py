@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from benchmarks import methods, runs, scores, summary
+from benchmarks import methods, plan, runs, scores, summary
 from benchmarks.environments import ROOT
 from benchmarks.problems import BATCHES, FUNCTIONS, HELD_OUT, PARETO, TABLES
 from benchmarks.problems.functions import PARETO_BUDGET
@@ -14,7 +14,7 @@ from nextbatch.figures.style import GREY, colour, panels, png
 
 PAGE = ROOT / "docs" / "benchmarks.md"
 MARK = "<!-- Everything below is written by `python -m benchmarks report`. -->"
-TIMINGS = {"speed": "Speed", "scale": "Scale", "suggest": "From a table to a batch"}
+TIMINGS = {"speed": "Speed", "scale": "Scale", "suggest": "From a table to a batch", "width": "Every feature"}
 COLOURS = {summary.OURS: "black", "random": GREY, "botorch-ucb": "brown"}
 COLOURS |= {peer: colour(index) for index, peer in enumerate(sorted(methods.PEERS.keys() - COLOURS.keys()))}
 
@@ -38,7 +38,8 @@ def write(folder, page=PAGE):
             image = f"images/benchmark-{kind}.png"
             _plot(present, draw, page.parent / image)
             sections.append(f"![Progress of each method: {kind}]({image})")
-    sections.append(f"### Peers' runs that are missing\n\n{summary.missing(folder)}")
+    if any(any(plan.left(folder, stage)) for stage in plan.stages()):
+        sections.append(f"### Peers' runs that are missing\n\n{summary.missing(folder)}")
     page.write_text("\n\n".join([page.read_text().split(MARK)[0] + MARK, *sections]) + "\n")
 
 

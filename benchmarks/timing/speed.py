@@ -47,7 +47,7 @@ def compare(name, rounds):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("problems", nargs="*", default=["alloy", "levy", "rastrigin", "rosenbrock"])
+    parser.add_argument("problems", nargs="*", default=["levy", "rastrigin", "rosenbrock"])
     parser.add_argument("--rounds", type=int, default=40)
     parser.add_argument("--keep", action="store_true", help="keep the figures for the report")
     arguments = parser.parse_args()

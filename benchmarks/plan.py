@@ -21,7 +21,7 @@ def stages():
         "functions": (GP_PEERS, [*FUNCTIONS], range(3)),
         "batches": (["botorch"], [*BATCHES], range(3)),
         "baybe": (["baybe"], ["gallagher", "rastrigin", "rosenbrock"], range(3)),
-        "hebo": (["hebo"], ["rosenbrock", "rastrigin"], range(3)),
+        "hebo": (["hebo"], ["rosenbrock"], range(3)),
     }
 
 

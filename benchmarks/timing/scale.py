@@ -54,7 +54,7 @@ def compare(size, limit):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", default=[*SIZES, "20000x20"], metavar="RESULTSxVARIABLES")
-    parser.add_argument("--limit", type=int, default=120, help="processor seconds for each process")
+    parser.add_argument("--limit", type=int, default=60, help="processor seconds for each process")
     parser.add_argument("--keep", action="store_true", help="keep the figures for the report")
     parser.add_argument("--only", help=argparse.SUPPRESS)
     arguments = parser.parse_args()

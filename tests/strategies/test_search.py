@@ -53,6 +53,12 @@ def test_the_planner_grows_bolder_only_once_the_peak_is_climbed():
     assert loop.memory["dqn/hope"] > 1
 
 
+def test_bo_looks_elsewhere_once_the_peak_is_climbed():
+    loop = Loop(spec_of(settings=box(3, 1001), strategy="bo"), lambda design: sum(design.values())).start(12)
+    assert loop.run(1) == [{"x0": 1, "x1": 1, "x2": 1}]
+    assert np.median(cdist(points(loop.run(9)), [[1, 1, 1]])) > 0.05
+
+
 def test_closes_in_on_an_aim(make_spec):
     loop = Loop(
         make_spec(settings=box(2, 101), targets={"y": {"goal": 37.0}}), lambda d: 90 * d["x0"] * d["x1"]

@@ -31,6 +31,7 @@ SAFE_CHANCE, RISK_AVERSION = 0.8, 25
 ELBOW_ROOM, CROWDING_POWER = 0.05, 8
 NEGLIGIBLE_GAIN = np.log(1e-3)  # Of the results' spread.
 NEGLIGIBLE_PROMISE = 0.02  # Likewise, on the warped scale.
+NEAR_REPEAT = 0.015  # Of a variable's span. A longer step may be the way along a narrow valley.
 
 Normal = tuple[np.ndarray, np.ndarray]
 
@@ -102,11 +103,19 @@ class Acquisition:
         """Whether merit alone can rank designs: one goal, nothing to risk and nothing to keep away from."""
         return self._warped_goal and not (self._limits or self.surrogate.viability or len(self.under_way))
 
-    def is_idle(self, values: np.ndarray, hope: float) -> np.ndarray:
-        """Where merit suffices: the designs that promise next to nothing, and not even that for sure."""
-        mean, sd = self._models[self._goal_columns[0]].latent(values)
+    def is_idle(self, design: np.ndarray, hope: float) -> bool:
+        """Whether merit suffices, and this design promises next to nothing, and not even that for sure."""
+        if not self.merit_suffices:
+            return False
+        (mean,), (sd,) = self._models[self._goal_columns[0]].latent(design)
         gain = mean - self._front.item()
-        return (gain + hope * sd < NEGLIGIBLE_PROMISE) & (gain < 2 * sd)
+        return bool(gain + hope * sd < NEGLIGIBLE_PROMISE and gain < 2 * sd)
+
+    def is_foregone(self, design: np.ndarray) -> bool:
+        """Whether it is idle, and all but repeats a measured design."""
+        if not self.is_idle(design, hope=1):
+            return False
+        return bool(self.surrogate.features.distances(design, self.rivals).min() < NEAR_REPEAT)
 
     @cached_property
     def leaders(self) -> np.ndarray:

@@ -32,19 +32,21 @@ class ModelBasedDqn(Modelled):
 
     def search(self) -> Proposal | None:
         """Once a peak is climbed, its neighbours teach nothing. Hope then grows until another tempts more."""
-        memory, key, acquisition = self.round.memory, f"{self.name}/hope", self.acquisition
+        memory, key = self.round.memory, f"{self.name}/hope"
         self.hope = max(1.0, HOPE_DECAY * float(memory.get(key, 1)))
         for _ in range(MOST_PLAYS):
-            if not (proposal := self._play()) or not acquisition.merit_suffices:
+            if not (proposal := self._play()):
                 break
-            if not acquisition.is_idle(self.round.space.values(proposal.levels[None]), self.hope):
+            if not self.acquisition.is_idle(self.round.space.values(proposal.levels[None]), self.hope):
                 break
             self.hope = min(HOPE_GROWTH * self.hope, MOST_HOPE)
         memory[key] = np.array(self.hope)
         return proposal
 
     def rank(self, pool: np.ndarray) -> tuple[int, str]:
-        return int(self._judge(pool).argmax()), "bo"
+        """Presses on among candidates, unless the result of that is a foregone conclusion."""
+        row = int(self._judge(pool).argmax())
+        return super().rank(pool) if self.acquisition.is_foregone(pool[[row]]) else (row, "bo")
 
     @cached_property
     def planner(self) -> Planner:

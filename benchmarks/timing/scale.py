@@ -14,10 +14,15 @@ from benchmarks.timing.measure import child, show
 SIZES = [f"{results}x{variables}" for results in (50, 500, 5000) for variables in (5, 20, 100)]
 # Beyond this, each of an exact GP's matrices takes gigabytes. Such a case asks us alone, for a batch of 8.
 EXACT_LIMIT = 10_000
+EXACT = "nextbatch, exact"  # With its approximations switched off, to show what they cost.
 
 
 def ask_once(label, results, variables):
-    if label == "nextbatch":
+    if label == EXACT:
+        from nextbatch.model import surrogate, target
+
+        target.MOST_RECIPES = surrogate.LARGE_RECIPES = results
+    if label != "BoTorch":
         from benchmarks.methods.ours import Ours as make
     else:
         from benchmarks.methods.botorch_gp import LogImprovement as make
@@ -43,7 +48,8 @@ def ask_once(label, results, variables):
 
 def compare(size, limit):
     results, variables = map(int, size.split("x"))
-    for label in ["nextbatch", "BoTorch"] if results <= EXACT_LIMIT else ["nextbatch"]:
+    others = [EXACT, "BoTorch"] if results > 1000 else ["BoTorch"]
+    for label in ["nextbatch", *others] if results <= EXACT_LIMIT else ["nextbatch"]:
         row = {"Results": results, "Variables": variables, "Method": label}
         if done := child([sys.executable, "-m", __spec__.name, "--only", label, size], limit):
             yield row | json.loads(done["output"]) | {"Peak memory (MB)": done["megabytes"]}

@@ -24,6 +24,10 @@ class Auto(ModelBasedDqn, BayesianOptimisation):
         round.memory["auto/asks"] = np.array([self._asks + 1])
 
     def search(self) -> Proposal | None:
-        if (self._asks + len(self.round.chosen)) % 2:
-            return BayesianOptimisation.search(self)
-        return ModelBasedDqn.search(self)
+        return self._whose_turn().search(self)
+
+    def rank(self, pool: np.ndarray) -> tuple[int, str]:
+        return self._whose_turn().rank(self, pool)
+
+    def _whose_turn(self) -> type[ModelBasedDqn | BayesianOptimisation]:
+        return BayesianOptimisation if (self._asks + len(self.round.chosen)) % 2 else ModelBasedDqn

@@ -44,9 +44,7 @@ class ModelBasedDqn(Modelled):
         return proposal
 
     def rank(self, pool: np.ndarray) -> tuple[int, str]:
-        """Presses on among candidates, unless the result of that is a foregone conclusion."""
-        row = int(self._judge(pool).argmax())
-        return super().rank(pool) if self.acquisition.is_foregone(pool[[row]]) else (row, "bo")
+        return int(self._judge(pool).argmax()), "bo"
 
     @cached_property
     def planner(self) -> Planner:

@@ -1,5 +1,7 @@
+import os
 import shlex
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -120,23 +122,40 @@ def test_dask_runs_commands_and_functions(tmp_path):
     assert campaign.experiments()["y"].tolist() == [4] * 5 + [6] * 3
 
 
-def test_a_lost_scheduler_is_explained_and_results_are_kept(tmp_path, monkeypatch):
+@pytest.mark.parametrize("moment", ["between evaluations", "during one"])
+def test_a_lost_scheduler_is_explained_and_nothing_is_lost(moment, tmp_path, monkeypatch):
     import dask
     from distributed import Client, LocalCluster
 
-    def lose(done, _):
+    def lose():
         cluster.sync(cluster.scheduler.close)
+        while client.status == "running":
+            time.sleep(0.01)
 
-    # The client and the cluster each try to reconnect for as long as their timeout.
-    monkeypatch.setattr(
-        "distributed.Client", lambda address, **given: Client(address, **given | {"timeout": 2})
-    )
+    def lose_once_sent(*arguments, **named):
+        job = submit(*arguments, **named)
+        lose()
+        return job
+
+    def after_the_first(*_):
+        if moment == "between evaluations":
+            lose()
+        else:
+            monkeypatch.setenv("SLOW", "1")
+            monkeypatch.setattr(client, "submit", lose_once_sent)
+
+    def evaluate(_):
+        time.sleep(float(os.environ.get("SLOW", 0)))
+        return 4
+
     local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
-    campaign = nb.Campaign.create(SPEC, tmp_path / "c.nb")
     with (
-        dask.config.set({"distributed.comm.timeouts.connect": "2s"}),
+        dask.config.set({"distributed.comm.timeouts.connect": "2s"}),  # How long all try to reconnect.
         LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **local) as cluster,
+        Client(cluster.scheduler_address) as client,
         pytest.raises(OSError, match="same command resumes"),
     ):
-        run_command(campaign, "echo 4", 20, scheduler=cluster.scheduler_address, progress=lose)
-    assert campaign.experiments()["y"].dropna().tolist() == [4]
+        submit = client.submit
+        nb.optimize(evaluate, SPEC, 20, path=tmp_path / "c.nb", executor=client, progress=after_the_first)
+    table = nb.Campaign.open(tmp_path / "c.nb").experiments()
+    assert table["status"].tolist() == ["done", "pending"] and table["y"][0] == 4

@@ -3,7 +3,7 @@
 import logging
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral
@@ -96,8 +96,12 @@ class Loop:
         return True
 
     def _record(self, id: str, evaluation: Future[Any]) -> BaseException | None:
-        """Commit the outcome. Returns the reason if it was a crash."""
-        crash = Crash("The evaluation was cancelled.") if evaluation.cancelled() else evaluation.exception()
+        """Commit the outcome. Returns the reason if it was a crash.
+
+        What the executor cancels, as when its cluster is lost, stays pending and ends the loop.
+        """
+        if isinstance(crash := evaluation.exception(), CancelledError):
+            raise crash
         if not crash:
             try:
                 with self.campaign.ledger.writing() as writer:

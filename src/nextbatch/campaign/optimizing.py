@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor, Future
+from contextlib import nullcontext
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from nextbatch.campaign.asking import Progress
 from nextbatch.campaign.campaign import Campaign
+from nextbatch.campaign.cluster import executor_of
 from nextbatch.campaign.loop import Loop, at_once
 from nextbatch.errors import InputError
 from nextbatch.space.spec import Design
@@ -34,11 +36,10 @@ def optimize(
         raise InputError(f"The first argument is the function to optimise, not {type(function).__name__}.")
     campaign = _resumed(spec, Path(path)) if path and Path(path).is_file() else None
     campaign = campaign or Campaign.create(spec, path)
-    if hasattr(executor, "get_executor"):
-        executor = executor.get_executor(pure=False)  # type: ignore[union-attr]
-    submit: Callable[..., Future[Any]] = executor.submit if executor else at_once
-    loop = Loop(campaign, lambda _, design: submit(function, design), batch)
-    loop.run((campaign.spec.budget or 200) if budget is None else budget, progress)
+    with executor_of(executor) if hasattr(executor, "get_executor") else nullcontext(executor) as pool:
+        submit: Callable[..., Future[Any]] = pool.submit if pool else at_once
+        loop = Loop(campaign, lambda _, design: submit(function, design), batch)
+        loop.run((campaign.spec.budget or 200) if budget is None else budget, progress)
     return campaign
 
 

@@ -1,3 +1,4 @@
+import asyncio
 import os
 import shlex
 import threading
@@ -122,7 +123,7 @@ def test_dask_runs_commands_and_functions(tmp_path):
     assert campaign.experiments()["y"].tolist() == [4] * 5 + [6] * 3
 
 
-@pytest.mark.parametrize("moment", ["between evaluations", "during one"])
+@pytest.mark.parametrize("moment", ["between evaluations", "during one", "as the client gives up"])
 def test_a_lost_scheduler_is_explained_and_nothing_is_lost(moment, tmp_path, monkeypatch):
     import dask
     from distributed import Client, LocalCluster
@@ -138,11 +139,21 @@ def test_a_lost_scheduler_is_explained_and_nothing_is_lost(moment, tmp_path, mon
         return job
 
     def after_the_first(*_):
-        if moment == "between evaluations":
-            lose()
-        else:
+        if moment == "during one":
             monkeypatch.setenv("SLOW", "1")
             monkeypatch.setattr(client, "submit", lose_once_sent)
+            return
+        giving_up, close = threading.Event(), client.rpc.close
+
+        async def close_slowly():  # It has dropped its jobs by now, and still takes new ones.
+            giving_up.set()
+            await asyncio.sleep(0.5)
+            await close()
+
+        monkeypatch.setattr(client.rpc, "close", close_slowly)
+        lose()
+        if moment == "as the client gives up":
+            giving_up.wait()
 
     def evaluate(_):
         time.sleep(float(os.environ.get("SLOW", 0)))

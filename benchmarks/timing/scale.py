@@ -47,8 +47,10 @@ def ask_once(label, results, variables):
 
 
 def compare(size, limit):
+    from nextbatch.model.surrogate import LARGE_RECIPES  # Here, so that BoTorch's process stays free of it.
+
     results, variables = map(int, size.split("x"))
-    others = [EXACT, "BoTorch"] if results > 1000 else ["BoTorch"]
+    others = [EXACT, "BoTorch"] if results > LARGE_RECIPES else ["BoTorch"]
     for label in ["nextbatch", *others] if results <= EXACT_LIMIT else ["nextbatch"]:
         row = {"Results": results, "Variables": variables, "Method": label}
         if done := child([sys.executable, "-m", __spec__.name, "--only", label, size], limit):

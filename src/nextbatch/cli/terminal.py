@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 out = Console(markup=False, emoji=False, highlight=False)
@@ -66,12 +65,19 @@ def _width(cells: Iterable[str]) -> int:
 
 
 def _print_lines(lines: Sequence[Sequence[str]]) -> None:
-    table = Table(box=None, padding=(0, GAP // 2), pad_edge=False, header_style="bold")
-    for position, header in enumerate(lines[0]):
-        table.add_column(_text(header, out), justify="right" if position else "left", overflow="fold")
-    for line in lines[1:]:
-        table.add_row(*(_text(cell, out, "dim" if cell == "0" else "") for cell in line))
-    out.print(table)
+    """Padded here, because Rich's table takes a minute over 10,000 recipes."""
+    widths = [_width(column) for column in zip(*lines, strict=True)]
+    padded = []
+    for first, *others in lines:
+        cells = [
+            cell.rjust(width + len(cell) - cell_len(cell))
+            for cell, width in zip(others, widths[1:], strict=True)
+        ]
+        padded.append((" " * GAP).join([set_cell_size(first, widths[0]), *cells]).replace("\n", " "))
+    body = _text("\n".join(padded[1:]), out)
+    if out.is_terminal:
+        body.highlight_regex(r"(?<=  )0(?!\S)", "dim")
+    out.print(_text(padded[0], out, "bold"), body, sep="\n", soft_wrap=True)
 
 
 @contextmanager

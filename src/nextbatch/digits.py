@@ -1,8 +1,10 @@
 """Numbers and lists as people read them, in the terminal and on a page."""
 
 import math
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
 
 
 def exact(value: Any) -> str:
@@ -53,3 +55,9 @@ def counted(count: int, thing: str) -> str:
 def listed(items: Iterable[str], last: str = "and") -> str:
     *others, final = items
     return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def evenly(items: Sequence[Item], most: int) -> list[Item]:
+    """A few, from the first to the last."""
+    shown = min(len(items), most)
+    return [items[step * (len(items) - 1) // max(shown - 1, 1)] for step in range(shown)]

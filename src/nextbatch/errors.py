@@ -2,10 +2,16 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from numbers import Integral
 
 
 class InputError(ValueError):
     """Something that the user gave cannot be used. The message names the place and the cause."""
+
+
+def check_count(name: str, count: object, least: int = 1) -> None:
+    if not isinstance(count, Integral) or int(count) < least:
+        raise InputError(f"{name} is a whole number from 1 up, not {count}.")
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

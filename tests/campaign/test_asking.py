@@ -129,3 +129,13 @@ def test_threads_never_get_the_same_design_even_where_locks_do_nothing(locks, mo
     with ThreadPoolExecutor(4) as pool:
         asked = [design for batch in pool.map(campaign.propose, [3] * 12) for design in designs(batch)]
     assert len(set(asked)) == len(asked) == 36
+
+
+def test_a_recipe_that_the_spec_cannot_describe_is_never_dropped_in_silence():
+    mixture = {"unit": "at%", "step": 1, "parts": {"Fe": [0, 100], "Ni": [0, 100]}}
+    campaign = nb.Campaign.create({"mixtures": {"alloy": mixture}, "targets": {"y": {"goal": "max"}}})
+    campaign.tell([{"Fe": 10, "Ni": 90, "y": 1}, {"Fe": 90, "Ni": 10, "y": 2}])
+    recipes = [{"formula": formula} for formula in ("FeNiCo", "FeNi", "Fe3Ni")]
+    with pytest.raises(nb.InputError, match="row 1: left out"):
+        campaign.predict(recipes)
+    assert any("row 1: left out" in note for note in campaign.propose(1, candidates=recipes).notes)

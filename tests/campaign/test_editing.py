@@ -24,6 +24,33 @@ def test_set_aside_and_brought_back(campaign, row):
     assert statuses(campaign) == ["done", "failed", "pending"]
 
 
+@pytest.mark.parametrize("later", [{"hardness": ">500"}, {"status": "failed"}])
+def test_undo_does_not_take_a_later_bound_or_failure_with_it(campaign, row, later):
+    imported = campaign.tell([row(10, None)])
+    campaign.tell([{"id": imported.added[0]["id"], **later}])
+    with pytest.raises(nb.InputError, match="would be lost"):
+        campaign.undo(imported.event)
+
+
+@pytest.mark.parametrize("status", ["failed", "excluded"])
+def test_an_old_sheets_status_does_not_take_back_a_correction(campaign, status):
+    id = campaign.ask(1)["id"][0]
+    sheet = [{"id": id, "status": status}]
+    campaign.tell(sheet)
+    campaign.include(id)
+    campaign.correct(id, {"hardness": 300})
+    assert f"status = {status}" in campaign.tell(sheet).notes[-1]
+    assert statuses(campaign) == ["done"]
+    campaign.tell(sheet, changed="correct")
+    assert statuses(campaign) == [status]
+
+
+def test_a_closed_campaign_says_so(campaign):
+    campaign.close()
+    with pytest.raises(nb.InputError, match="closed"):
+        campaign.experiments()
+
+
 def test_a_result_for_a_cancelled_design_counts(campaign):
     id = campaign.ask(1)["id"][0]
     campaign.cancel(id)

@@ -1,16 +1,17 @@
 import asyncio
+import multiprocessing
 import os
 import shlex
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from specs import box
 
 import nextbatch as nb
-from nextbatch.campaign.command import Command, run_command
+from nextbatch.campaign.command import Command, Running, run_command
 
 SPEC = {"seed": 1, "strategy": "random", "settings": box(2), "targets": {"y": {"goal": "max"}}}
 
@@ -56,6 +57,78 @@ def test_a_function_that_only_crashes_stops_the_loop(tmp_path):
     assert nb.optimize(slope, SPEC, 5, path=tmp_path / "c.nb").status(refresh=False)["counts"]["done"] == 5
 
 
+def test_results_in_memory_outlive_a_stopped_loop():
+    outcomes = iter([1, 2])
+    with pytest.raises(nb.Crash, match="`include` them") as caught:
+        nb.optimize(lambda _: next(outcomes), SPEC, 100)
+    assert caught.value.campaign.experiments()["y"].dropna().tolist() == [1, 2]
+
+
+def test_a_resumed_loop_takes_the_specs_new_budget(tmp_path):
+    nb.optimize(slope, SPEC | {"budget": 2}, path=tmp_path / "c.nb")
+    assert len(nb.optimize(slope, SPEC | {"budget": 5}, path=tmp_path / "c.nb").experiments()) == 5
+
+
+@pytest.mark.parametrize(("key", "stored"), [("time", 51), ("time (s)", 51), ("Time", 2), ("Time (h)", 2)])
+def test_an_outcome_changes_a_variable_only_under_its_exact_name(key, stored):
+    spec = SPEC | {"settings": {"Time": {"values": [51], "unit": "h"}, **box(1)}}
+    assert nb.optimize(lambda _: {"y": 1, key: 2}, spec, 1).experiments()["Time"].tolist() == [stored]
+
+
+def test_a_misspelt_target_stops_the_loop_and_loses_nothing():
+    spec = SPEC | {"targets": {"y": {"goal": "max"}, "elongation": {"at_least": 5}}}
+    with pytest.raises(nb.InputError, match=r"Did you mean 'elongation'.*'elongaton': 20") as caught:
+        nb.optimize(lambda _: {"y": 1, "elongaton": 20}, spec, 5)
+    assert caught.value.campaign.experiments()["y"].tolist() == [1]
+
+
+def test_a_pending_design_that_a_new_spec_forbids_is_not_run(tmp_path):
+    wide, narrow = (SPEC | {"settings": {"t": {"range": ends, "step": 1}}} for ends in ([10, 99], [0, 5]))
+    campaign = nb.Campaign.create(wide, tmp_path / "c.nb")
+    (id,) = campaign.ask(1)["id"]
+    assert f"outside the spec's bounds on t: {id}" in campaign.change_spec(narrow).notes[1]
+    table = nb.optimize(lambda design: design["t"], narrow, 3, path=campaign.path).experiments()
+    assert table["status"].tolist() == ["pending", "done", "done", "done"] and table["y"].max() <= 5
+
+
+def test_an_error_in_an_ask_lets_the_evaluations_under_way_end(monkeypatch):
+    failed, first, propose = threading.Event(), threading.Lock(), nb.Campaign.propose
+
+    def only_once(campaign, n, **options):
+        if campaign.state().round:
+            failed.set()
+            raise RuntimeError("no second ask")
+        return propose(campaign, n, **options)
+
+    def evaluate(_):
+        if not first.acquire(blocking=False):
+            failed.wait()
+            time.sleep(0.2)
+        return 1
+
+    monkeypatch.setattr(nb.Campaign, "propose", only_once)
+    with ThreadPoolExecutor(2) as pool:
+        with pytest.raises(RuntimeError, match="no second ask") as caught:
+            nb.optimize(evaluate, SPEC, 9, batch=2, executor=pool)
+        assert caught.value.campaign.experiments()["y"].tolist() == [1, 1]
+
+
+def test_a_dead_process_leaves_its_design_pending():
+    with (
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), os._exit, (1,)) as pool,
+        pytest.raises(OSError, match="same command resumes") as caught,
+    ):
+        nb.optimize(len, SPEC, 3, executor=pool)
+    assert caught.value.campaign.experiments()["status"].tolist() == ["pending"]
+
+
+def test_a_call_that_starts_as_the_run_stops_is_ended_too():
+    running = Running()
+    running.end()
+    with pytest.raises(nb.Crash, match="signal"):
+        Command(["sleep", "60"])("id", {}, running)
+
+
 def test_the_loop_ends_with_the_space():
     assert len(nb.optimize(slope, SPEC | {"settings": box(2, levels=2)}, 100, batch=3).experiments()) == 4
 
@@ -81,6 +154,7 @@ def test_workers_never_wait_for_each_other():
         ("echo step 1; echo 2.5", 2.5),
         ("echo failed", "failed"),
         ("echo log; printf '{\\n \"y\": 1\\n}\\n'", {"y": 1}),
+        ("echo log; printf '  {\\n  \"y\": [\\n   {}]\\n  }'", {"y": [{}]}),
         ("cat", {"route": "$(touch x); `id`"}),
     ],
 )
@@ -120,6 +194,8 @@ def test_dask_runs_commands_and_functions(tmp_path):
         run_command(campaign, "echo 4", 5, scheduler=cluster.scheduler_address)
         with Client(cluster) as client:
             nb.optimize(lambda _: 6, SPEC, 8, batch=2, path=campaign.path, executor=client)
+            with pytest.raises(nb.Crash, match="pickle"):
+                nb.optimize(lambda _: {"y": 1, "solver": threading.Lock()}, SPEC, 1, executor=client)
     assert campaign.experiments()["y"].tolist() == [4] * 5 + [6] * 3
 
 
@@ -136,11 +212,12 @@ def test_a_lost_scheduler_is_explained_and_nothing_is_lost(moment, tmp_path, mon
     def lose_once_sent(*arguments, **named):
         job = submit(*arguments, **named)
         lose()
+        monkeypatch.delenv("HOLD")
         return job
 
     def after_the_first(*_):
         if moment == "during one":
-            monkeypatch.setenv("SLOW", "1")
+            monkeypatch.setenv("HOLD", "1")
             monkeypatch.setattr(client, "submit", lose_once_sent)
             return
         giving_up, close = threading.Event(), client.rpc.close
@@ -156,12 +233,14 @@ def test_a_lost_scheduler_is_explained_and_nothing_is_lost(moment, tmp_path, mon
             giving_up.wait()
 
     def evaluate(_):
-        time.sleep(float(os.environ.get("SLOW", 0)))
+        deadline = time.monotonic() + 5  # Closing the scheduler may wait for this worker.
+        while os.getenv("HOLD") and time.monotonic() < deadline:
+            time.sleep(0.01)
         return 4
 
     local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
     with (
-        dask.config.set({"distributed.comm.timeouts.connect": "2s"}),  # How long all try to reconnect.
+        dask.config.set({"distributed.comm.timeouts.connect": "3s"}),  # How long all try to reconnect.
         LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **local) as cluster,
         Client(cluster.scheduler_address) as client,
         pytest.raises(OSError, match="same command resumes"),

@@ -238,13 +238,16 @@ def test_status_and_help_load_no_model_code(cli):
         assert loaded.isdisjoint(["scipy", "numba", "pandas", "matplotlib", "nextbatch.model", *also])
 
 
-def test_an_interrupt_ends_the_running_command_and_the_run_resumes(cli):
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP])
+def test_an_interrupt_ends_the_running_command_and_the_run_resumes(cli, ending):
     robot = "sh -c 'echo $$ > pid.tmp; mv pid.tmp pid; exec sleep 60'"
-    arguments = ["-m", "nextbatch", "run", "c.nb", "--command", robot, "--budget", "3"]
+    # The tests themselves may run under nohup.
+    start = "from signal import *; signal(SIGHUP, SIG_DFL); import nextbatch.cli; nextbatch.cli.main()"
+    arguments = ["-c", start, "run", "c.nb", "--command", robot, "--budget", "3"]
     with subprocess.Popen([sys.executable, *arguments]) as process:
         while not Path("pid").exists() and process.poll() is None:
             time.sleep(0.02)
-        process.send_signal(signal.SIGTERM)
+        process.send_signal(ending)
         assert process.wait(30) == 130
     with pytest.raises(ProcessLookupError):
         os.kill(int(Path("pid").read_text()), 0)

@@ -8,8 +8,18 @@ from nextbatch.rl import simulated, stepping
 from nextbatch.rl.agent import Agent, Settings
 from nextbatch.rl.network import Network
 from nextbatch.rl.process import DesignProcess
-from nextbatch.rl.tabular import q_learning, value_iteration
+from nextbatch.rl.tabular import q_learning
 from nextbatch.space.space import Space
+
+
+def value_iteration(next_states, rewards, ended, discount=0.99):
+    """The optimal table of a deterministic process, given as three (states, actions) arrays."""
+    table = np.zeros(rewards.shape)
+    while True:
+        improved = rewards + discount * ~ended * table.max(axis=1)[next_states]
+        if np.abs(improved - table).max() < 1e-12:
+            return improved
+        table = improved
 
 
 def test_the_grid_world_policy_is_optimal_and_returns_9_3():

@@ -114,6 +114,8 @@ def test_a_difference_of_temperatures_is_not_shifted():
     targets = {"Hysteresis": {"goal": "min", "unit": "K"}, "Ms": {"at_least": 300, "unit": "K"}}
     spec = load_spec({"settings": {"x": {"range": [0, 1]}}, "targets": targets})
     assert one(spec, {"x": 0, "Hysteresis (C)": 20, "Ms (C)": 20}).results == {"Hysteresis": 20, "Ms": 293.15}
+    typed = {"x": 0, "Hysteresis": "20 °C", "Ms": "20 °C"}
+    assert one(spec, typed).results == {"Hysteresis": 20, "Ms": 293.15}
 
 
 def test_values_that_fit_only_in_another_unit_are_queried(spec):

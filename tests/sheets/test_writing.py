@@ -53,7 +53,7 @@ def test_a_write_that_fails_leaves_the_old_file(spec, tmp_path, monkeypatch):
     path = tmp_path / "batch.csv"
     path.write_text("results")
     monkeypatch.setattr("os.fsync", full)
-    with pytest.raises(InputError, match="No space left"):
+    with pytest.raises(OSError, match=r"batch.csv.*No space left"):
         write_table(path, spec, list(ROW), [ROW])
     assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("batch.csv", "results")]
 

@@ -3,8 +3,8 @@
 from nextbatch.campaign.campaign import Campaign
 from nextbatch.campaign.file import StorageError
 from nextbatch.campaign.ledger import KeyReused
-from nextbatch.campaign.loop import Crash
 from nextbatch.campaign.optimizing import optimize
+from nextbatch.campaign.outcomes import Crash
 from nextbatch.campaign.receipt import Receipt
 from nextbatch.campaign.tables import Table
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from nextbatch.campaign.spec_change import variable_value
 from nextbatch.campaign.state import State
 from nextbatch.campaign.tables import Table, batch_table
 from nextbatch.campaign.telling import digest
-from nextbatch.errors import InputError
+from nextbatch.errors import InputError, check_count
 from nextbatch.sheets import Source
 from nextbatch.space.history import Memory
 
@@ -32,8 +31,7 @@ class Question:
     explained: bool = True  # A closed loop needs no predictions or reasons, and saves their cost.
 
     def __post_init__(self) -> None:
-        if not isinstance(self.n, Integral) or self.n < (0 if self.repeat else 1):
-            raise InputError(f"n is the number of designs, a whole number from 1 up, not {self.n}.")
+        check_count("n, the number of designs,", self.n, least=0 if self.repeat else 1)
         if self.n > MAX_BATCH:
             raise InputError(f"A batch of {self.n:,} is past the limit of {MAX_BATCH:,} designs.")
         if len(self.repeat) > self.n > 0:
@@ -90,7 +88,8 @@ def _propose(
     spec = state.spec
     fix = {name: variable_value(spec, name, value) for name, value in question.fix.items()}
     controls = [_control(state, id) for id in question.repeat]
-    candidates = None if question.candidates is None else whole_recipes(state, question.candidates)
+    pool = None if question.candidates is None else whole_recipes(state, question.candidates)
+    candidates = pool.records if pool else None
     batch = Batch(state.memory)
     if (wanted := int(question.n) - len(controls)) > 0:
         batch = next_batch(
@@ -116,7 +115,7 @@ def _propose(
         predicted = predictions(state, surrogate, designs)
         proposals = [a | b | c for a, b, c in zip(proposals, predicted, reasons, strict=True)]
     shared = {name: designs[0][name] for name in question.same if designs and name in designs[0]} | fix
-    notes = batch.notes + [
+    notes = [*(pool.notes if pool else ()), *batch.notes] + [
         f"The repeat of {control.id} keeps its own {name}, {control.design[name]}."
         for control in controls
         for name, value in shared.items()

@@ -1,4 +1,4 @@
-"""The Campaign: what Python, the commands, the page and the studies all drive."""
+"""The Campaign: what Python, the commands and the page all drive."""
 
 import logging
 from collections.abc import Iterable, Mapping
@@ -95,10 +95,7 @@ class Campaign:
 
     def ask(self, n: int = 8, **options: Any) -> "pd.DataFrame":
         """The next `n` designs, which become pending. It takes the options of `propose`."""
-        batch = self.propose(n, **options)
-        for note in batch.notes:
-            logger.warning(note)
-        return batch.frame()
+        return _frame(self.propose(n, **options))
 
     def propose(
         self,
@@ -144,7 +141,7 @@ class Campaign:
 
     def predict(self, table: Source) -> "pd.DataFrame":
         """For each row, its variables, `<target>_pred` and `<target>_sd` (of a new measurement)."""
-        return self.predictions(table).frame()
+        return _frame(self.predictions(table))
 
     def predictions(self, table: Source) -> Table:
         return predicting.predict(self.state(), table)
@@ -204,6 +201,12 @@ class Campaign:
 
     def _repr_html_(self) -> str:
         return self.status(refresh=False)._repr_html_()
+
+
+def _frame(table: Table) -> "pd.DataFrame":
+    for note in table.notes:
+        logger.warning(note)
+    return table.frame()
 
 
 def _by_name(what: str, values: Any) -> dict[str, Any]:

@@ -6,6 +6,7 @@ value ever becomes part of a command line.
 
 import json
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -21,7 +22,8 @@ from typing import IO, Any
 from nextbatch.campaign.asking import Progress
 from nextbatch.campaign.campaign import Campaign
 from nextbatch.campaign.cluster import dask_executor
-from nextbatch.campaign.loop import Crash, Loop
+from nextbatch.campaign.loop import Loop
+from nextbatch.campaign.outcomes import Crash
 from nextbatch.errors import InputError
 from nextbatch.space.spec import Design
 
@@ -30,14 +32,32 @@ SHELL_WORDS = {"|", "||", "&&", ";", "<", ">", ">>", "2>&1"}
 
 
 @dataclass
+class Running:
+    """The calls under way. Once they are ended, so is any that was only just starting."""
+
+    pids: set[int] = field(default_factory=set)
+    ended: bool = False
+
+    def add(self, pid: int) -> None:
+        self.pids.add(pid)
+        if self.ended:
+            _end(pid)
+
+    def end(self) -> None:
+        self.ended = True
+        for pid in self.pids.copy():
+            _end(pid)
+
+
+@dataclass
 class Command:
     words: list[str]
     timeout: float | None = None
     folder: Path = field(default_factory=Path.cwd)
 
-    def __call__(self, id: str, design: Design, running: set[int] | None = None) -> Any:
-        """The outcome of one design. While it runs, its process id is in `running`."""
-        running = set() if running is None else running
+    def __call__(self, id: str, design: Design, running: Running | None = None) -> Any:
+        """The outcome of one design."""
+        running = running or Running()
         with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
             # A session of its own, so that whatever it starts can be ended with it.
             with subprocess.Popen(
@@ -56,7 +76,7 @@ class Command:
                     _end(process.pid)
                     raise Crash(f"The command was stopped at its time limit of {self.timeout:g} s.") from None
                 finally:
-                    running.discard(process.pid)
+                    running.pids.discard(process.pid)
             if code := process.returncode:
                 ending = f"was ended by signal {-code}" if code < 0 else f"exited with status {code}"
                 raise Crash(" ".join([f"The command {ending}.", *_tail(errors)[-500:].splitlines()[-3:]]))
@@ -77,14 +97,13 @@ def run_command(
     if timeout is not None and not timeout > 0:
         raise InputError(f"The time limit is a number of seconds above 0, not {timeout}.")
     command = Command(_words(line, local=not scheduler), timeout)
-    running: set[int] = set()
+    running = Running()
     with dask_executor(scheduler, workers) if scheduler else _threads(workers) as (pool, width):
         loop = Loop(campaign, lambda id, design: pool.submit(command, id, design, running), width)
         try:
             loop.run(budget, progress)
         finally:
-            for pid in list(running):
-                _end(pid)
+            running.end()
 
 
 @contextmanager
@@ -129,8 +148,9 @@ def _outcome(output: str) -> Any:
     """The JSON object with which the output ends, or else its last line."""
     if not output:
         raise Crash("The command printed no result.")
-    start = output.rfind("\n{") + 1 if output.endswith("}") else output.rfind("\n") + 1
-    try:
-        return json.loads(output[start:])
-    except ValueError:
-        return output.splitlines()[-1].strip()
+    last_line = output.splitlines()[-1].strip()
+    objects = [found.start() for found in re.finditer(r"^[ \t]*\{", output, re.MULTILINE)]
+    for text in (output[start:] for start in reversed(objects)) if output.endswith("}") else [last_line]:
+        with suppress(ValueError):
+            return json.loads(text)
+    return last_line

@@ -132,11 +132,17 @@ def _reverted(latest: Experiment, written: Experiment) -> Experiment:
     """The experiment without what one version brought. Cells that changed later keep their later value."""
     before = written.previous
     if not before:
-        later = [name for name in latest.results if cells_of(written).get(name) != latest.results[name]]
-        if later:
+        told = cells_of(written)
+        later = [
+            name
+            for name, cell in cells_of(latest).items()
+            if name not in latest.design and told.get(name) != cell
+        ]
+        if later or latest.failed > written.failed:
+            what = f"a result for {some(later)}" if later else "a failure"
             since = [v.event.number for v in latest.versions() if v.event.number > written.event.number]
             raise InputError(
-                f"{latest.id} came with this import and has had a result for {some(later)} since, which "
+                f"{latest.id} came with this import and has had {what} since, which "
                 f"would be lost. First undo event {some(since)}, or `exclude` the rows that are wrong."
             )
         return replace(latest, status=UNDONE)

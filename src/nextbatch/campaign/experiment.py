@@ -9,7 +9,6 @@ from nextbatch.sheets.records import Record, Unread
 from nextbatch.space.history import Trial
 from nextbatch.space.spec import Value
 
-STATUSES = ("pending", "done", "failed", "cancelled", "excluded")
 UNDONE = "undone"  # The last version of a row whose import was undone. No user sees such a row.
 # Text that says a measurement was made, though it gives no number to model.
 INEXACT = ("bound", "range", "approximate")

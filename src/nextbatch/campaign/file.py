@@ -61,6 +61,8 @@ class CampaignFile:
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
+        if not self.close.alive:
+            raise InputError("This campaign has been closed. Open its file again.")
         with self.lock, self._explained():
             try:
                 # A writer locks at once: one that first read and then asked to write could not wait.

@@ -43,7 +43,7 @@ def merged(spec: Spec, experiment: Experiment, record: Record, ignore: set[str])
     marks = {name for name, cell in experiment.unread.items() if cell.kind == "failed"}
     new_marks = {name for name, cell in record.unread.items() if cell.kind == "failed"}
     failed = experiment.failed
-    if (record.failed or record.status == "failed") and not (new_marks and new_marks <= ignore):
+    if (record.failed or record.status == "failed") and not (new_marks or {"status"}) <= ignore:
         failed = True
     elif failed and (measured & marks if marks else measured):
         failed = False
@@ -60,7 +60,8 @@ def merged(spec: Spec, experiment: Experiment, record: Record, ignore: set[str])
         failed=failed,
         note=record.note if record.note and "note" not in ignore else experiment.note,
     )
-    return replace(new, status=_status(experiment, new, record.status, bool(measured)))
+    told = None if "status" in ignore else record.status
+    return replace(new, status=_status(experiment, new, told, bool(measured)))
 
 
 def _status(old: Experiment, new: Experiment, told: str | None, measured: bool) -> str:
@@ -80,8 +81,10 @@ def outdated_cells(experiment: Experiment, record: Record, source: str | None) -
     """
 
     def said(row: Experiment | Record) -> dict[str, Value]:
-        return cells_of(row) | noise_of(row) | ({"note": row.note} if row.note else {})
+        about = {"note": row.note, "status": row.status if row is not record or sets_aside else None}
+        return {name: text for name, text in about.items() if text} | cells_of(row) | noise_of(row)
 
+    sets_aside = record.status in ("failed", "cancelled", "excluded")  # Any other status changes nothing.
     now = said(experiment)
     outdated = {}
     for name, value in said(record).items():

@@ -36,10 +36,17 @@ def optimize(
         raise InputError(f"The first argument is the function to optimise, not {type(function).__name__}.")
     campaign = _resumed(spec, Path(path)) if path and Path(path).is_file() else None
     campaign = campaign or Campaign.create(spec, path)
-    with executor_of(executor) if hasattr(executor, "get_executor") else nullcontext(executor) as pool:
-        submit: Callable[..., Future[Any]] = pool.submit if pool else at_once
-        loop = Loop(campaign, lambda _, design: submit(function, design), batch)
-        loop.run((campaign.spec.budget or 200) if budget is None else budget, progress)
+    if budget is None:
+        budget = load_spec(spec).budget or 200
+    try:
+        with executor_of(executor) if hasattr(executor, "get_executor") else nullcontext(executor) as pool:
+            submit: Callable[..., Future[Any]] = pool.submit if pool else at_once
+            Loop(campaign, lambda _, design: submit(function, design), batch).run(budget, progress)
+    except BaseException as error:  # With no file, the results would go with this frame.
+        error.campaign = campaign  # type: ignore[attr-defined]
+        if not path:
+            error.add_note("The results so far are in this exception's `campaign`: sys.last_value.campaign.")
+        raise
     return campaign
 
 

@@ -8,7 +8,7 @@ from nextbatch.campaign.state import State
 from nextbatch.campaign.tables import Table, prediction_columns
 from nextbatch.campaign.telling import read
 from nextbatch.errors import InputError
-from nextbatch.sheets import Record, Source
+from nextbatch.sheets import Reading, Source
 from nextbatch.space.history import design_values
 from nextbatch.space.spec import Design
 
@@ -32,22 +32,26 @@ def predictions(state: State, surrogate: "Surrogate", designs: Sequence[Design])
     ]
 
 
-def whole_recipes(state: State, table: Source) -> list[Record]:
+def whole_recipes(state: State, table: Source) -> Reading:
     """The rows of a table of recipes, each with every variable known."""
-    records = read(state, table, results_expected=False).records
-    for record in records:
+    reading = read(state, table, results_expected=False)
+    for record in reading.records:
         if stored := state.identified(record):
             record.design = {**stored.design, **record.design}
         if lacking := [name for name in state.spec.variables if name not in record.design]:
             raise InputError(f"{record.place}, column {lacking[0]}: a recipe needs a value here.")
-    return records
+    return reading
 
 
 def predict(state: State, table: Source) -> Table:
-    designs = [record.design for record in whole_recipes(state, table)]
+    reading = whole_recipes(state, table)
+    if reading.left_out:  # The answer's rows would no longer line up with the table's.
+        raise InputError(f"{reading.left_out[0]} Nothing can be predicted of such a row: take it out.")
+    designs = [record.design for record in reading.records]
     if not (surrogate := state.surrogate):
         raise InputError("There is no result yet to predict from. `tell` some first.")
     predicted = predictions(state, surrogate, designs)
     failure = ["p_success"] if state.history.failed.any() else []
     columns = [*state.spec.variables, *prediction_columns(state.spec), *failure]
-    return Table.of(state.spec, columns, [{**a, **b} for a, b in zip(designs, predicted, strict=True)])
+    rows = [{**design, **numbers} for design, numbers in zip(designs, predicted, strict=True)]
+    return Table.of(state.spec, columns, rows, reading.notes)

@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import Mapping
-from numbers import Integral
 from typing import Any
 
-from nextbatch.errors import InputError, did_you_mean
+from nextbatch.errors import InputError, check_count, did_you_mean
 from nextbatch.space.spec import Spec
 
 USUAL_BATCH = 8
@@ -33,6 +32,5 @@ def checked_worth(spec: Spec, worth: Any) -> dict[str, float]:
 
 
 def checked_batch(batch: Any) -> int:
-    if not isinstance(batch, Integral) or batch < 1:
-        raise InputError(f"batch is the size of the next batch, a whole number from 1 up, not {batch}.")
+    check_count("batch, the size of the next batch,", batch)
     return int(batch)

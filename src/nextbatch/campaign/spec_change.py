@@ -1,18 +1,20 @@
 """Takes on a spec, at the start or mid-campaign, without changing what stored numbers mean."""
 
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 from nextbatch.campaign.editing import scales_only
 from nextbatch.campaign.experiment import Experiment, cells_of
 from nextbatch.campaign.ledger import Ledger
 from nextbatch.campaign.receipt import Receipt
-from nextbatch.campaign.state import State
+from nextbatch.campaign.state import State, some
 from nextbatch.chemistry.units import SAME, conversion
 from nextbatch.errors import InputError, did_you_mean
 from nextbatch.limits import MAX_NUMBER
+from nextbatch.space.history import design_values
 from nextbatch.space.spec import Design, Spec
 from nextbatch.space.spec_file import SpecSource, load_spec, spec_dict
 from nextbatch.space.weighing import shelves
@@ -62,11 +64,32 @@ def change_spec(ledger: Ledger, source: SpecSource, earlier: Mapping[str, Any]) 
         memory = state.memory if BOOKKEEPING.issuperset(altered) else scales_only(state.memory)
         receipt.event = writer.append("spec", ", ".join(altered), versions, spec=spec, memory=memory).number
     receipt.notes.append(f"Changed the spec's {', '.join(altered)}.")
+    receipt.notes += outdated_designs(spec, ledger.state().experiments.values())
     if versions:
         receipt.notes += [
             f"Earlier experiments count as {name} = {value}." for name, value in filling.items()
         ]
     return receipt
+
+
+def outdated_designs(spec: Spec, experiments: Iterable[Experiment]) -> list[str]:
+    """A sentence for each cause for which the spec no longer allows some of our pending designs."""
+    from nextbatch.space.objections import objections
+    from nextbatch.space.space import space_of
+
+    waiting = [row for row in experiments if row.status == "pending" and _is_new_design(row)]
+    causes = objections(space_of(spec), design_values(spec, [row.design for row in waiting]))
+    return [
+        f"Pending, but now {cause}: {some(ids)}. `run` passes over such a design; `cancel` it."
+        for cause, rows in (causes.items() if waiting else ())
+        if (ids := [row.id for row in compress(waiting, rows)])
+    ]
+
+
+def _is_new_design(experiment: Experiment) -> bool:
+    """As we proposed it. A repeat, or amounts as really weighed, are the user's own choice."""
+    by = (experiment.proposal or {}).get("proposed_by", "repeat")
+    return not (by.startswith("repeat") or experiment.planned)
 
 
 def _check_meanings(past: Sequence[Spec], spec: Spec, experiments: Sequence[Experiment]) -> None:

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from nextbatch.campaign.experiment import STATUSES
 from nextbatch.campaign.ledger import Ledger
 from nextbatch.campaign.review_options import USUAL_BATCH, checked_batch, checked_worth, goal_names
 from nextbatch.campaign.state import State
 from nextbatch.digits import counted, listed
 from nextbatch.space.goals import Goals
+from nextbatch.space.history import STATUSES
 from nextbatch.space.pareto import hypervolume
 
 GROWTH_POINTS = 8

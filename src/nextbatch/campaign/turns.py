@@ -1,12 +1,15 @@
 """Locks for slow work, during which reading and telling go on. The system frees one when its holder dies."""
 
+import logging
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 from nextbatch.errors import InputError
+
+PATIENT_SECONDS = 5
 
 
 class Turns:
@@ -30,9 +33,9 @@ class Turns:
         from filelock import FileLock, Timeout
 
         lock = FileLock(self._path.with_name(f".{self._path.name}.{purpose}.lock"), mode=0o666)
-        try:
-            return lock.acquire(blocking=wait)
-        except Timeout:
-            raise InputError(
-                f"{self._path}: another `run` is driving it. Give that one more workers."
-            ) from None
+        with suppress(Timeout):
+            return lock.acquire(timeout=PATIENT_SECONDS if wait else 0)
+        if not wait:
+            raise InputError(f"{self._path}: another `run` is driving it. Give that one more workers.")
+        logging.getLogger("nextbatch").warning("%s: waiting for another `ask` to end.", self._path)
+        return lock.acquire()

@@ -10,7 +10,7 @@ from nextbatch.cli.outputs import Destination
 from nextbatch.cli.review import show_review
 from nextbatch.cli.terminal import heading, print_json, progress_bar, say
 from nextbatch.cli.views import LINES_SHOWN, change_line, show_columns, show_designs
-from nextbatch.digits import counted, number, percent
+from nextbatch.digits import counted, evenly, number, percent
 
 if TYPE_CHECKING:
     from nextbatch.campaign.state import State
@@ -71,11 +71,10 @@ def show_standing(state: "State", found: "Status") -> None:
             if found["pareto"]
             else "Best measured"
         )
-        shown = min(len(best), FRONT_SHOWN)
-        rows = [best[step * (len(best) - 1) // max(shown - 1, 1)] for step in range(shown)]
+        rows = evenly(best, FRONT_SHOWN)
         show_designs(state.spec, [row | {"id": state.with_labels(row["id"])} for row in rows])
-        if shown < len(best):
-            say(f"These are {shown} from along the front; --json lists them all.")
+        if len(rows) < len(best):
+            say(f"These are {len(rows)} from along the front; --json lists them all.")
     elif found["counts"]["done"]:
         say("No experiment yet has a result for every goal and meets every limit.")
     if len(growth := found["growth"]) > 1:

@@ -36,8 +36,13 @@ def run(
     if not (budget := budget or campaign.spec.budget):
         raise InputError("Say when to stop: give --budget N, or a budget in the spec.")
     before = campaign.state().event
-    # A cluster's queue ends a job with SIGTERM. As with Ctrl-C, the commands must not be left running.
-    handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A cluster's queue sends SIGTERM, and a closed terminal SIGHUP. Neither must leave the commands running.
+    endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    handlers = {
+        ending: signal.signal(ending, signal.default_int_handler)
+        for ending in endings
+        if signal.getsignal(ending) != signal.SIG_IGN  # As under nohup.
+    }
     try:
         with progress_bar("Experiments") as progress:
             run_command(
@@ -56,7 +61,8 @@ def run(
         complain(str(error))
         raise Exit(1) from None
     finally:
-        signal.signal(signal.SIGTERM, handler)
+        for ending, handler in handlers.items():
+            signal.signal(ending, handler)
     if campaign.state().event == before:
         note(f"Nothing was run: the budget of {budget} counts the experiments that the campaign already has.")
     if review:

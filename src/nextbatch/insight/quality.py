@@ -59,6 +59,8 @@ def assess(space: Space, history: History, column: int, held: HeldOut, ids: Sequ
 
 
 def _ranks_better_than_luck(measured: np.ndarray, predicted: np.ndarray) -> bool:
+    """By Spearman's correlation. Importing `scipy.stats` for it would slow each command's start."""
+
     def ranks(numbers: np.ndarray) -> np.ndarray:
         ordered = np.sort(numbers)
         return np.searchsorted(ordered, numbers, "left") + np.searchsorted(ordered, numbers, "right")

@@ -14,7 +14,7 @@ from nextbatch.problems.hea import SIZES, WEIGHTS_FILE, alloy
 from nextbatch.problems.hea_model import ELEMENTS, PROPERTIES
 from nextbatch.problems.problem import Problem
 from nextbatch.rl.network import Network
-from nextbatch.space.spec import Setting
+from nextbatch.space.levels import setting_levels
 
 MEMBERS, WIDTH, UPDATES = 3, 48, 1200
 
@@ -69,7 +69,7 @@ def held_out_errors(recipes: np.ndarray, properties: np.ndarray, rng: np.random.
 def largest(problem: Problem, target: int, rng: np.random.Generator) -> float:
     """The best result that many random climbs find on a problem's grid."""
     most = np.array([high for _, high in problem.parsed.mixtures["alloy"].parts.values()]) * 10
-    grids = [_levels(setting) for setting in problem.parsed.settings.values()]
+    grids = [setting_levels(name, setting) for name, setting in problem.parsed.settings.items()]
     chains = np.arange(200)
     tenths = rng.multinomial(1000, most / most.sum(), len(chains))
     settings = np.array([rng.choice(grid, len(chains)) for grid in grids]).reshape(-1, len(chains)).T
@@ -92,12 +92,6 @@ def largest(problem: Problem, target: int, rng: np.random.Generator) -> float:
             best = np.argsort(-scores)[chains % 20]
             tenths, settings, scores = tenths[best], settings[best], scores[best]
     return float(scores.max())
-
-
-def _levels(setting: Setting) -> np.ndarray:
-    if setting.range and setting.step:
-        return np.arange(setting.range[0], setting.range[1] + setting.step / 2, setting.step)
-    return np.array(setting.values, float)
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from nextbatch.campaign.experiment import Experiment, cells_of
 from nextbatch.campaign.state import State
 from nextbatch.campaign.status import Status
-from nextbatch.digits import estimate, exact, percent
+from nextbatch.digits import estimate, evenly, exact, percent
 from nextbatch.report import words
 from nextbatch.report.pictures import model_pictures, result_pictures
 
@@ -54,6 +54,4 @@ def pending_of(state: State) -> list[Experiment]:
 
 def _along(front: Sequence[Experiment], goal: str) -> list[Experiment]:
     """A few designs spread from one end of the front to the other."""
-    ordered = sorted(front, key=lambda experiment: -experiment.results.get(goal, 0))
-    shown = min(len(ordered), BEST_SHOWN)
-    return [ordered[step * (len(ordered) - 1) // max(shown - 1, 1)] for step in range(shown)]
+    return evenly(sorted(front, key=lambda experiment: -experiment.results.get(goal, 0)), BEST_SHOWN)

@@ -50,5 +50,5 @@ def check_values(values: np.ndarray, largest_reward: float, steps: int = LONG_EP
     if not largest <= 20 * steps * max(largest_reward, 1.0):
         raise DivergenceError(
             f"The Q-values diverged: they reached {largest:.3g} with no reward above {largest_reward:.3g}."
-            " Lower `learning_rate` or `discount` in the strategy's options."
+            " Lower `learning_rate` or `discount` if the strategy has them, or else choose `bo`."
         )

@@ -31,15 +31,3 @@ def q_learning(
             state, total_reward, over = next_state, total_reward + float(reward), ended or cut_short
         diagnostics.record(float(np.mean(np.square(errors))), total_reward, epsilon)
     return table, diagnostics
-
-
-def value_iteration(
-    next_states: np.ndarray, rewards: np.ndarray, ended: np.ndarray, discount: float = 0.99
-) -> np.ndarray:
-    """The optimal table of a deterministic process, given as three (states, actions) arrays."""
-    table = np.zeros(rewards.shape)
-    while True:
-        improved = rewards + discount * ~ended * table.max(axis=1)[next_states]
-        if np.abs(improved - table).max() < 1e-12:
-            return improved
-        table = improved

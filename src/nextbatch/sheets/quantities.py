@@ -40,10 +40,13 @@ class Numbers:
         self._numeric = numeric
         self._marks: dict[int, set[str]] = {}
         self._typed_units: dict[int, str] = {}
+        self._differences: set[int] = set()  # Columns in which a temperature has no offset.
 
     def header_conversion(self, column: Column, name: str, unit: str | None, named: str | None) -> Conversion:
         """From the header's unit to the spec's. `named` is the header that the spec gives, if any."""
         stated = column.unit_beside(name)
+        if _DIFFERENCE.search(name + column.header):
+            self._differences.add(column.index)
         if not unit or not (stated or column.likely_unit):
             return SAME
         # In a header that is wanted whole, as "T_C" may be for a Curie point, the last word is no unit.
@@ -62,7 +65,7 @@ class Numbers:
                 f"the unit of {name} in the spec.{remark}"
             )
         if convert != SAME:
-            how = ", as a difference" if convert.offset and _DIFFERENCE.search(name + column.header) else ""
+            how = ", as a difference" if convert.offset and column.index in self._differences else ""
             self.table.notes.append(
                 f"{self.table.name}, column {column.shown}: converted from {source} to {unit}{how}."
             )
@@ -110,7 +113,7 @@ class Numbers:
             typed = self._typed_conversion(quantity.unit, index, column, unit or column.unit, convert)
             if typed is None:
                 return Unread(text, "text")
-            convert = typed
+            convert = typed._replace(offset=0.0) if column.index in self._differences else typed
         return convert(value) if noise is None else Noisy(convert(value), convert._replace(offset=0.0)(noise))
 
     def _in_own_unit(

@@ -17,11 +17,11 @@ from nextbatch.sheets.settings import fill_labels, fill_numbers
 from nextbatch.sheets.shares import fill_from_formulas
 from nextbatch.sheets.table import Table
 from nextbatch.sheets.weighed import fill_weighed
+from nextbatch.space.history import STATUSES
 from nextbatch.space.spec import Design, Spec
 
-_OWN_STATUSES = ("pending", "done", "failed", "cancelled", "excluded")
 _STATUSES = {
-    **{status: status for status in _OWN_STATUSES},
+    **{status: status for status in STATUSES},
     **dict.fromkeys(["ok", "complete", "completed", "finished", "measured"], "done"),
     **{"fail": "failed", "failure": "failed", "canceled": "cancelled", "exclude": "excluded"},
 }
@@ -66,6 +66,8 @@ def read_records(
     labelled = {name for name, setting in spec.settings.items() if setting.labels}
     numbers = Numbers(table, [column for name, column in matches.columns.items() if name not in labelled])
     left_out = _fill_variables(numbers, matches, spec, records, stored)
+    omissions = _omissions(table, left_out)
+    table.notes += omissions
     proposed = [proposal_of(record.id) if record.id else None for record in records]
     fill_weighed(table, matches, spec, records, proposed)
     _fill_results(numbers, matches, spec, records, proposed)
@@ -73,9 +75,15 @@ def read_records(
     new = {index: record for index, record in kept.items() if stored[index] is None}
     gaps.complete_recipes(table, matches, spec, new)
     gaps.report_unread(table, matches, kept)
-    return Reading(
-        table.name, list(kept.values()), table.notes, headers, gaps.unused_columns(table, matches, spec)
-    )
+    unused = gaps.unused_columns(table, matches, spec)
+    return Reading(table.name, list(kept.values()), table.notes, headers, unused, omissions)
+
+
+def _omissions(table: Table, left_out: Mapping[int, str]) -> list[str]:
+    by_reason = defaultdict(list)
+    for index, reason in sorted(left_out.items()):
+        by_reason[reason].append(index)
+    return [f"{table.places(indexes)}: left out, as {reason}." for reason, indexes in by_reason.items()]
 
 
 def _identified(table: Table, matches: Matches) -> list[Record]:
@@ -94,7 +102,7 @@ def _identified(table: Table, matches: Matches) -> list[Record]:
         words = ", ".join(f"'{word}'" for word in list(dict.fromkeys(unknown.values()))[:5])
         table.notes.append(
             f"{table.places(list(unknown))}: the status ({words}) was passed over, so results there count. "
-            f"A status is one of: {', '.join(_OWN_STATUSES)}."
+            f"A status is one of: {', '.join(STATUSES)}."
         )
     for record in records:
         record.id = record.id or record.label
@@ -117,11 +125,6 @@ def _fill_variables(
             fill_labels(name, setting.labels, table, column, records)
         elif column:
             fill_numbers(name, setting, numbers, column, records, stored)
-    by_reason = defaultdict(list)
-    for index, reason in sorted(left_out.items()):
-        by_reason[reason].append(index)
-    for reason, indexes in by_reason.items():
-        table.notes.append(f"{table.places(indexes)}: left out, as {reason}.")
     return left_out
 
 

@@ -61,3 +61,4 @@ class Reading:
     notes: list[str]  # What the user should know: conversions, cells kept as text, rows passed over.
     columns: dict[str, str]  # The header found for each of the spec's names that has one.
     unused: list[str] = field(default_factory=list)  # The user's other columns that hold anything.
+    left_out: list[str] = field(default_factory=list)  # Those of the notes that name rows with no record.

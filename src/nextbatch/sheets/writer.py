@@ -1,6 +1,7 @@
 """Writes tables that people fill in, and that read back unchanged."""
 
 import csv
+import errno
 import io
 import math
 import os
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from nextbatch.errors import InputError
+from nextbatch.sheets.cells import as_text
 from nextbatch.space.spec import Spec
 
 FORMATS = (".csv", ".xlsx")
@@ -47,7 +49,8 @@ def write_table(
         unfinished.replace(path)
     except OSError as error:
         hint = " Is it open in another program?" if isinstance(error, PermissionError) else ""
-        raise InputError(f"{path}: cannot be written: {error.strerror}.{hint}") from None
+        kind = OSError if error.errno == errno.ENOSPC else InputError
+        raise kind(f"{path}: cannot be written: {error.strerror}.{hint}") from None
     finally:
         unfinished.unlink(missing_ok=True)
 
@@ -88,7 +91,7 @@ def _cells(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> Iterabl
 def _csv_text(headers: Sequence[str], rows: Iterable[Sequence[float | str | None]], line_end: str) -> str:
     def shown(cell: float | str | None) -> str | None:
         if isinstance(cell, float):
-            return repr(cell).removesuffix(".0")
+            return as_text(cell)
         return f"'{cell}" if cell and FORMULA_START.match(cell) else cell
 
     text = io.StringIO()

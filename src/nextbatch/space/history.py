@@ -2,11 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal, get_args
 from zlib import crc32
 
 import numpy as np
 
 from nextbatch.space.spec import Spec, Value
+
+StatusName = Literal["pending", "done", "failed", "cancelled", "excluded"]
+STATUSES = get_args(StatusName)
 
 # What models and strategies carry between rounds. Plain arrays, so that a campaign file can hold them.
 Memory = dict[str, np.ndarray]

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -13,7 +12,7 @@ import numpy as np
 from nextbatch.campaign import Campaign
 from nextbatch.campaign.state import State
 from nextbatch.campaign.status import reference_below
-from nextbatch.errors import InputError
+from nextbatch.errors import InputError, check_count
 from nextbatch.figures.backtest import backtest_figure
 from nextbatch.figures.style import png, svg
 from nextbatch.sheets import Source
@@ -93,8 +92,8 @@ def backtest(
     Each run starts with no result, and ends at the last milestone or after `budget` experiments.
     """
     for name, count in {"runs": runs, "batch": batch, "budget": budget}.items():
-        if count is not None and (not isinstance(count, Integral) or count < 1):
-            raise InputError(f"{name} is a whole number from 1 up, not {count}.")
+        if count is not None:
+            check_count(name, count)
     campaign = Campaign.create(spec)
     notes = list(campaign.tell(table, sheet=sheet, where=where).notes)
     spec = campaign.spec

@@ -4,20 +4,14 @@ import multiprocessing
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import (
-    BrokenExecutor,
-    CancelledError,
-    Executor,
-    Future,
-    ProcessPoolExecutor,
-    as_completed,
-)
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, as_completed
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from nextbatch.campaign.cluster import losses_explained
 from nextbatch.errors import InputError
 from nextbatch.study.run import Outcome, Run, execute
 
@@ -61,15 +55,11 @@ def complete(
     progress(len(runs) - len(missing), len(runs))
     futures: dict[Future[Outcome], Run] = {}
     try:
-        futures.update((executor.submit(execute, run), run) for run in missing.values())
-        for future in as_completed(futures):
-            store.put(futures.pop(future), future.result())
-            progress(len(runs) - len(futures), len(runs))
-    except (BrokenExecutor, CancelledError) as error:
-        raise ChildProcessError(
-            "A worker or the scheduler was lost, perhaps for lack of memory. "
-            "Finished runs are kept, and the same command resumes."
-        ) from error
+        with losses_explained():
+            futures.update((executor.submit(execute, run), run) for run in missing.values())
+            for future in as_completed(futures):
+                store.put(futures.pop(future), future.result())
+                progress(len(runs) - len(futures), len(runs))
     finally:
         for future in futures:
             future.cancel()

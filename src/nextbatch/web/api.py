@@ -3,8 +3,6 @@
 Send `ask` and `tell` with an `Idempotency-Key`, and a request that is repeated has one effect.
 """
 
-import re
-from difflib import get_close_matches
 from itertools import islice
 from typing import Annotated, Any
 
@@ -12,10 +10,9 @@ from anyio import to_thread
 from fastapi import APIRouter, Header, Query
 from starlette.responses import JSONResponse
 
+from nextbatch.campaign.outcomes import check_spelling
 from nextbatch.campaign.tables import experiments_table
-from nextbatch.errors import InputError
-from nextbatch.limits import MAX_COLUMNS
-from nextbatch.space.spec import Spec
+from nextbatch.space.history import StatusName
 from nextbatch.space.spec_file import spec_dict
 from nextbatch.web import messages as m
 from nextbatch.web.bench import TheBench
@@ -59,7 +56,7 @@ async def ask(bench: TheBench, body: m.Ask, key: Key = None) -> Any:
 @router.post("/tell", response_model=m.Receipt)
 def tell(bench: TheBench, body: m.Tell, key: Key = None) -> Any:
     """Record results: all of the rows, or none."""
-    _check_spelling(bench.campaign.spec, body.rows)
+    check_spelling(bench.campaign.spec, body.rows)
     return bench.campaign.tell(body.rows, changed=body.changed, dry_run=body.dry_run, key=key).as_dict()
 
 
@@ -84,7 +81,7 @@ async def status(
 @router.get("/experiments", response_model=m.Table)
 def experiments(
     bench: TheBench,
-    status: m.StatusName | None = None,
+    status: StatusName | None = None,
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
     limit: Annotated[int | None, Query(ge=0, le=10**9)] = None,
 ) -> Any:
@@ -99,18 +96,3 @@ def experiments(
 def spec(bench: TheBench) -> dict[str, Any]:
     """The variables and targets, with their bounds and units."""
     return spec_dict(bench.campaign.spec)
-
-
-def _check_spelling(spec: Spec, rows: list[m.Row]) -> None:
-    """A sheet's misspelt result earns a note. No robot reads notes, so here it would be lost."""
-    keys = dict.fromkeys(key for row in rows for key in row)
-    # `YS (MPa)` and `YS_sd` are no slips, for YS or for a target with a name like it.
-    names = "|".join(map(re.escape, [*spec.units, *spec.headers.values()]))
-    known = re.compile(rf"({names})(_pred|_sd|\s*[(\[].*)?", re.IGNORECASE)
-    unknown = {key.casefold(): key for key in islice(keys, MAX_COLUMNS) if not known.fullmatch(key)}
-    given = {key.casefold() for key in keys}
-    for name in spec.targets:
-        sought = name.casefold()
-        for close in get_close_matches(sought, () if sought in given else unknown, cutoff=0.8):
-            if not re.match(rf"{re.escape(sought)}[\W_]", close):  # Nor is `YS_raw`.
-                raise InputError(f"'{unknown[close]}' is not a target. Did you mean '{name}'?")

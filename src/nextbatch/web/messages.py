@@ -6,12 +6,12 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from nextbatch.campaign.asking import MAX_BATCH
 from nextbatch.limits import MAX_ROWS
+from nextbatch.space.history import StatusName
 
 Text = Annotated[str, Field(max_length=32_767)]  # What a cell of a workbook holds.
 Row = dict[Text, float | Text | None]
 # Always rows: the Campaign would take a string for the path of a file.
 Rows = Annotated[list[Row], Field(max_length=MAX_ROWS)]
-StatusName = Literal["pending", "done", "failed", "cancelled", "excluded"]
 
 
 class Body(BaseModel):

@@ -57,10 +57,10 @@ def results(request: Request, bench: TheBench, form: Posted) -> Response:
     try:
         if not (rows := _typed_rows(campaign.state(), form)):
             raise InputError("Nothing has been typed yet.")
-        changes = campaign.tell(rows, dry_run=True).changed
+        changes = campaign.tell(rows, changed="correct", dry_run=True).changed
         _check_units(campaign.spec, changes)
         _check_not_overtaken(campaign.state(), changes, form)
-        return done(bench, campaign.tell(rows), "/batch", mass=form["mass"])
+        return done(bench, campaign.tell(rows, changed="correct"), "/batch", mass=form["mass"])
     except InputError as error:
         return _view(request, bench, form, f"Nothing was saved. {error}")
 

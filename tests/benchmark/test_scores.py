@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from benchmarks import runs, scores, summary
+from benchmarks import runs, schedules, scores, summary
 
 
 def record(curve, seed=0):
@@ -44,3 +44,12 @@ def test_curves_of_a_problem_that_has_changed_are_refused(tmp_path):
 
 def test_the_mean_of_ratios_is_geometric():
     assert scores.geometric_mean(np.array([[2.0], [8.0]])) == pytest.approx([4])
+
+
+def test_a_schedule_that_needs_twice_the_experiments_has_a_ratio_of_two(tmp_path, monkeypatch):
+    monkeypatch.setattr(schedules, "FOLDER", tmp_path)
+    monkeypatch.setattr(schedules, "FUNCTIONS", ["levy"])
+    for seed in schedules.SEEDS["levy"]:
+        for schedule, needed in (("auto", 50), ("bo", 100)):
+            runs.keep(tmp_path, schedule, record([[20, 100], [needed, 1]], seed))
+    assert "| 2.00 (2.00 to 2.00) | 0.000 | 1 of 1 |" in schedules.table(["bo"])

@@ -147,6 +147,14 @@ def test_candidates_that_skip_half_a_step_are_left_out():
     assert "skip_with" in loop.batch.notes[0]
 
 
+@pytest.mark.parametrize("switch", ["turns", "random"])
+def test_auto_switches_in_turn_or_at_random(switch):
+    loop = Loop(spec_of(settings=box(2), options={"auto": {"switch": switch}}), bowl).start(5)
+    loop.ask(12)
+    assert set(loop.batch.proposed_by) == {"dqn", "bo"}
+    assert (loop.batch.proposed_by == ["dqn", "bo"] * 6) == (switch == "turns")
+
+
 def test_stages_hand_over_within_a_batch():
     loop = Loop(spec_of(settings=box(2), strategy="random:7, bo"), bowl).start(5)
     loop.ask(4)

@@ -1,5 +1,7 @@
 """`auto`: the hybrid. The planner, which presses on where results are good, takes turns with `bo`."""
 
+from typing import Literal
+
 import numpy as np
 from pydantic import Field
 
@@ -12,6 +14,7 @@ class AutoOptions(DqnOptions):
     episodes: int = Field(default=6, ge=2, le=256)
     first_updates: int = Field(default=300, ge=0)
     updates: int = Field(default=20, ge=0)
+    switch: Literal["turns", "random"] = "turns"
 
 
 class Auto(ModelBasedDqn, BayesianOptimisation):
@@ -30,4 +33,7 @@ class Auto(ModelBasedDqn, BayesianOptimisation):
         return self._whose_turn().rank(self, pool)
 
     def _whose_turn(self) -> type[ModelBasedDqn | BayesianOptimisation]:
-        return BayesianOptimisation if (self._asks + len(self.round.chosen)) % 2 else ModelBasedDqn
+        turn = self._asks + len(self.round.chosen)
+        if self.options.switch == "random":
+            turn = int(self.round.rng.integers(2))
+        return BayesianOptimisation if turn % 2 else ModelBasedDqn

@@ -57,10 +57,8 @@ class BayesianOptimisation(Modelled):
             strayed = distances(others, values[start])[:, 0] / (reach or 1) - 1
             return hopeful(others) - 10 * np.maximum(strayed, 0)
 
-        climbers, guides = (
-            Climbers(space, partial(self.score, judge=tethered), drawn[start]),
-            self.leaders(GUIDES),
-        )
+        climbers = Climbers(space, partial(self.score, judge=tethered), drawn[start])
+        guides = self.leaders(GUIDES)
         climbers.sweep(guides, rng, MOST_LEVELS // 2)
         climbers.polish(guides, rng)
         return climbers.winner("bo")

@@ -12,7 +12,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -149,8 +149,11 @@ def _outcome(output: str) -> Any:
     if not output:
         raise Crash("The command printed no result.")
     last_line = output.splitlines()[-1].strip()
-    objects = [found.start() for found in re.finditer(r"^[ \t]*\{", output, re.MULTILINE)]
-    for text in (output[start:] for start in reversed(objects)) if output.endswith("}") else [last_line]:
+    endings: Iterable[str] = [last_line]
+    if output.endswith("}"):
+        starts = [found.start() for found in re.finditer(r"^[ \t]*\{", output, re.MULTILINE)]
+        endings = (output[start:] for start in reversed(starts))
+    for text in endings:
         with suppress(ValueError):
             return json.loads(text)
     return last_line

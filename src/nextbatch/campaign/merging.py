@@ -81,13 +81,15 @@ def outdated_cells(experiment: Experiment, record: Record, source: str | None) -
     """
 
     def said(row: Experiment | Record) -> dict[str, Value]:
-        about = {"note": row.note, "status": row.status if row is not record or sets_aside else None}
+        about = {"note": row.note, "status": row.status}
         return {name: text for name, text in about.items() if text} | cells_of(row) | noise_of(row)
 
-    sets_aside = record.status in ("failed", "cancelled", "excluded")  # Any other status changes nothing.
+    told = said(record)
+    if record.status in ("pending", "done"):  # These follow from the cells, and change nothing.
+        del told["status"]
     now = said(experiment)
     outdated = {}
-    for name, value in said(record).items():
+    for name, value in told.items():
         if name not in now or same_value(now[name], value):
             continue
         # Tables in memory all have one name, so the batch with its plan would pass for the weighed one.

@@ -78,10 +78,12 @@ def outdated_designs(spec: Spec, experiments: Iterable[Experiment]) -> list[str]
     from nextbatch.space.space import space_of
 
     waiting = [row for row in experiments if row.status == "pending" and _is_new_design(row)]
+    if not waiting:
+        return []
     causes = objections(space_of(spec), design_values(spec, [row.design for row in waiting]))
     return [
         f"Pending, but now {cause}: {some(ids)}. `run` passes over such a design; `cancel` it."
-        for cause, rows in (causes.items() if waiting else ())
+        for cause, rows in causes.items()
         if (ids := [row.id for row in compress(waiting, rows)])
     ]
 

@@ -14,8 +14,8 @@ import pandas as pd
 
 import nextbatch as nb
 from benchmarks.problems.tables import data, olympus
-from nextbatch.model.surrogate import Surrogate
-from nextbatch.model.threads import one_thread
+from nextbatch.models.surrogate import Surrogate
+from nextbatch.models.threads import one_thread
 from nextbatch.sheets import draft
 from nextbatch.space.space import space_of
 

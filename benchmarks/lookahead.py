@@ -9,11 +9,11 @@ import sys
 
 import numpy as np
 
+from nextbatch.data.history import History, Trial
 from nextbatch.problems import alloy
 from nextbatch.rl.network import Network
-from nextbatch.space.history import History, Trial
 from nextbatch.space.space import space_of
-from nextbatch.space.spec_file import load_spec
+from nextbatch.spec.file import load_spec
 from nextbatch.strategies.base import Round
 from nextbatch.strategies.dqn import ModelBasedDqn
 from nextbatch.strategies.planner import Planner, network_sizes

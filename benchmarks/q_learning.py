@@ -13,11 +13,11 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN
 
 import nextbatch.envs  # noqa: F401
+from nextbatch.data.history import History, Trial
 from nextbatch.problems import ackley
-from nextbatch.space.history import History, Trial
-from nextbatch.space.spec import Spec
+from nextbatch.spec.schema import Spec
 from nextbatch.strategies.batch import next_batch
-from nextbatch.strategies.paper_dqn import PaperDqnOptions
+from nextbatch.strategies.paper.dqn import PaperDqnOptions
 
 REPEATS = 5
 PUBLISHED = PaperDqnOptions()

@@ -14,13 +14,13 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import campaigns
+from nextbatch.data.objectives import Goals
 from nextbatch.figures.style import GREY, colour, draw_legend, panels, png
 from nextbatch.insight import stopping
 from nextbatch.insight.prospects import possible_results
 from nextbatch.insight.review import review
-from nextbatch.model.surrogate import Surrogate
-from nextbatch.model.threads import one_thread
-from nextbatch.space.goals import Goals
+from nextbatch.models.surrogate import Surrogate
+from nextbatch.models.threads import one_thread
 from nextbatch.space.space import space_of
 
 PLOT = Path(__file__).parents[1] / "docs/images/calibration.png"

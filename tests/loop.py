@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nextbatch.space.history import History, Trial
+from nextbatch.data.history import History, Trial
 from nextbatch.space.space import space_of
 from nextbatch.strategies.batch import next_batch
 

@@ -4,7 +4,7 @@ import math
 
 from hypothesis import strategies as st
 
-from nextbatch.space.spec import Spec
+from nextbatch.spec.schema import Spec
 
 ALLOY = {
     "seed": 1,

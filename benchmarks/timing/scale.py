@@ -19,7 +19,8 @@ EXACT = "nextbatch, exact"  # With its approximations switched off, to show what
 
 def ask_once(label, results, variables):
     if label == EXACT:
-        from nextbatch.model import surrogate, target
+        from nextbatch.models import surrogate
+        from nextbatch.models.gp import model as target
 
         target.MOST_RECIPES = surrogate.LARGE_RECIPES = results
     if label != "BoTorch":
@@ -47,7 +48,7 @@ def ask_once(label, results, variables):
 
 
 def compare(size, limit):
-    from nextbatch.model.surrogate import LARGE_RECIPES  # Here, so that BoTorch's process stays free of it.
+    from nextbatch.models.surrogate import LARGE_RECIPES  # Here, so that BoTorch's process stays free of it.
 
     results, variables = map(int, size.split("x"))
     others = [EXACT, "BoTorch"] if results > LARGE_RECIPES else ["BoTorch"]

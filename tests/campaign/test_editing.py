@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import nextbatch as nb
-from nextbatch.space.history import History
+from nextbatch.data.history import History
 
 
 def statuses(campaign):

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import nextbatch as nb
-from nextbatch.campaign import file
+from nextbatch.campaign.store import file
 
 HERE = Path(__file__).parent
 

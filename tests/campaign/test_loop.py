@@ -11,7 +11,7 @@ import pytest
 from specs import box
 
 import nextbatch as nb
-from nextbatch.campaign.command import Command, Running, run_command
+from nextbatch.campaign.loop.command import Command, Running, run_command
 
 SPEC = {"seed": 1, "strategy": "random", "settings": box(2), "targets": {"y": {"goal": "max"}}}
 

@@ -235,7 +235,7 @@ def test_status_and_help_load_no_model_code(cli):
         ran = subprocess.run(command, capture_output=True, text=True, check=True)
         loaded = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
         assert "nextbatch.cli.app" in loaded
-        assert loaded.isdisjoint(["scipy", "numba", "pandas", "matplotlib", "nextbatch.model", *also])
+        assert loaded.isdisjoint(["scipy", "numba", "pandas", "matplotlib", "nextbatch.models", *also])
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP])

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 import nextbatch as nb
+from nextbatch.data.objectives import Goals
 from nextbatch.insight.prospects import Bar, chances
-from nextbatch.model.surrogate import Surrogate
-from nextbatch.space.goals import Goals
-from nextbatch.space.spec_file import load_spec
+from nextbatch.models.surrogate import Surrogate
+from nextbatch.spec.file import load_spec
 
 SPEC = {
     "seed": 1,

@@ -1,7 +1,7 @@
 import pytest
 import xlsxwriter
 
-from nextbatch.space.spec_file import load_spec
+from nextbatch.spec.file import load_spec
 
 
 @pytest.fixture

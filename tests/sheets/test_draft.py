@@ -8,7 +8,7 @@ from specs import ALLOY
 
 from nextbatch import InputError
 from nextbatch.sheets import Upload, draft, read_records
-from nextbatch.space.spec_file import load_spec, parse_spec
+from nextbatch.spec.file import load_spec, parse_spec
 
 
 def chosen(drafted, target):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from nextbatch import InputError
 from nextbatch.sheets import Upload, read_records
-from nextbatch.space.spec_file import load_spec, spec_dict
+from nextbatch.spec.file import load_spec, spec_dict
 
 RECIPE = {"Al": 10, "Cr": 20, "Fe": 70, "Temp": 1073, "Route": "cast"}
 PROCESS = {"Temp": 1073, "Route": "cast"}
@@ -238,7 +238,7 @@ def test_blank_steps_were_skipped_together_or_are_unknown():
 def test_rows_in_memory_load_no_heavy_library(spec):
     script = (
         "import sys; from nextbatch.sheets import read_records\n"
-        "from nextbatch.space.spec_file import load_spec\n"
+        "from nextbatch.spec.file import load_spec\n"
         f"read_records([{RECIPE | {'YS': 1}}], load_spec({spec_dict(spec)}))\n"
         "print({'pandas', 'numba', 'pymatgen', 'pint', 'chardet'} & set(sys.modules))"
     )

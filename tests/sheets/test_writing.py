@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from nextbatch import InputError
 from nextbatch.limits import MAX_NUMBER
 from nextbatch.sheets import Upload, read_records, table_bytes, write_table
-from nextbatch.space.spec_file import load_spec
+from nextbatch.spec.file import load_spec
 
 DESIGN = {"Al": 0.1 + 0.2, "Cr": 20.125, "Fe": 79.575, "Temp": 0.0, "Route": "=1+1"}
 ROW = {"id": "KQ-007", **DESIGN, "YS": -5.2, "El": "1.234 ± 0.5", "note": "<script>; 'a', \"b\"\nc"}

@@ -7,8 +7,8 @@ from hypothesis import given
 from scipy.stats import chisquare
 from specs import ALLOY, breaches, random_specs, spec_of
 
+from nextbatch.data.history import design_values
 from nextbatch.errors import InputError
-from nextbatch.space.history import design_values
 from nextbatch.space.objections import objections
 from nextbatch.space.space import Space
 

@@ -8,7 +8,7 @@ from specs import ALLOY
 
 from nextbatch import InputError
 from nextbatch.space.space import Space
-from nextbatch.space.spec_file import load_spec, parse_spec, spec_dict, spec_text
+from nextbatch.spec.file import load_spec, parse_spec, spec_dict, spec_text
 from nextbatch.strategies.registry import check_strategy
 
 TEXT = """seed = 1

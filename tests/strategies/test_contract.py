@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from loop import Loop
 from specs import box, breaches, random_specs, spec_of
 
-from nextbatch.space.history import Trial
+from nextbatch.data.history import Trial
 from nextbatch.strategies.registry import STRATEGIES, strategy_named
 
 # The contract does not depend on how long a network trains.

@@ -5,19 +5,19 @@ import pytest
 from loop import Loop
 from specs import box, spec_of
 
+from nextbatch.data.history import History, Trial
 from nextbatch.errors import InputError
-from nextbatch.model.features import Features
-from nextbatch.model.gp import GaussianProcess
-from nextbatch.model.observations import Observations
+from nextbatch.models.encoders import Features
+from nextbatch.models.gp.observations import Observations
+from nextbatch.models.gp.process import GaussianProcess
 from nextbatch.problems import ackley, alloy
 from nextbatch.rl.diagnostics import stored_diagnostics
-from nextbatch.space.history import History, Trial
 from nextbatch.space.space import space_of
-from nextbatch.space.spec import Spec
-from nextbatch.strategies import paper_model
+from nextbatch.spec.schema import Spec
 from nextbatch.strategies.base import Round
 from nextbatch.strategies.merits import Merits, measured_merits
-from nextbatch.strategies.paper_improvement import acquisition
+from nextbatch.strategies.paper import model as paper_model
+from nextbatch.strategies.paper.improvement import acquisition
 
 SMALL = {"hidden": [16, 16], "batch_size": 32}
 

@@ -6,10 +6,10 @@ from loop import Loop
 from scipy.spatial.distance import cdist, pdist
 from specs import box, spec_of
 
+from nextbatch.data.history import Trial
+from nextbatch.data.pareto import hypervolume
 from nextbatch.errors import InputError
-from nextbatch.model import surrogate
-from nextbatch.space.history import Trial
-from nextbatch.space.pareto import hypervolume
+from nextbatch.models import surrogate
 from nextbatch.strategies import modelled
 from nextbatch.strategies.batch import check_strategy
 

@@ -13,7 +13,7 @@ import pytest
 from scipy import stats
 
 import nextbatch as nb
-from nextbatch.campaign.cluster import dask_executor
+from nextbatch.campaign.loop.cluster import dask_executor
 from nextbatch.study import tables
 from nextbatch.study.analyses import rounds
 from nextbatch.study.plan import NAMED, load_study

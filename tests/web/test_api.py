@@ -13,7 +13,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
 import nextbatch as nb
-from nextbatch.space.spec_file import spec_dict
+from nextbatch.spec.file import spec_dict
 from nextbatch.strategies import batch
 
 ROOT = Path(__file__).parents[2]

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from nextbatch.campaign.experiment import Experiment
-from nextbatch.campaign.ledger import Ledger, Request
+from nextbatch.campaign.imports.telling import digest
 from nextbatch.campaign.predicting import predictions, whole_recipes
 from nextbatch.campaign.spec_change import variable_value
-from nextbatch.campaign.state import State
+from nextbatch.campaign.store.experiment import Experiment
+from nextbatch.campaign.store.ledger import Ledger, Request
+from nextbatch.campaign.store.state import State
 from nextbatch.campaign.tables import Table, batch_table
-from nextbatch.campaign.telling import digest
+from nextbatch.data.history import Memory
 from nextbatch.errors import InputError, check_count
 from nextbatch.sheets import Source
-from nextbatch.space.history import Memory
 
 Progress = Callable[[int, int], None]
 MAX_BATCH = 10_000

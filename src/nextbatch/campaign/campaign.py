@@ -6,19 +6,20 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from nextbatch.campaign import asking, editing, predicting, spec_change, telling
-from nextbatch.campaign.changed_rows import Changed
-from nextbatch.campaign.ledger import Ledger
+from nextbatch.campaign import asking, editing, predicting, spec_change
+from nextbatch.campaign.imports import telling
+from nextbatch.campaign.imports.changed_rows import Changed
 from nextbatch.campaign.log import log
 from nextbatch.campaign.receipt import Receipt
-from nextbatch.campaign.state import State
 from nextbatch.campaign.status import Status, refresh_review, status_of
+from nextbatch.campaign.store.ledger import Ledger
+from nextbatch.campaign.store.state import State
 from nextbatch.campaign.tables import Table, batch_table, experiments_table
 from nextbatch.errors import InputError
 from nextbatch.sheets import Source
-from nextbatch.space.spec import Spec
-from nextbatch.space.spec_file import SpecSource
 from nextbatch.space.weighing import Weighing
+from nextbatch.spec.file import SpecSource
+from nextbatch.spec.schema import Spec
 
 if TYPE_CHECKING:
     import pandas as pd

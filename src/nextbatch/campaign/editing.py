@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from nextbatch.campaign.experiment import UNDONE, Event, Experiment, cells_of, differences
-from nextbatch.campaign.ledger import Ledger
-from nextbatch.campaign.merging import merged
+from nextbatch.campaign.imports.merging import merged
+from nextbatch.campaign.imports.telling import read
 from nextbatch.campaign.receipt import Receipt
-from nextbatch.campaign.state import State, some
-from nextbatch.campaign.telling import read
+from nextbatch.campaign.store.experiment import UNDONE, Event, Experiment, cells_of, differences
+from nextbatch.campaign.store.ledger import Ledger
+from nextbatch.campaign.store.state import State, some
+from nextbatch.data.history import Memory
 from nextbatch.errors import InputError, did_you_mean
-from nextbatch.space.history import Memory
 
 Edit = Callable[[State, Experiment], Experiment]
 UNDOABLE = ("tell", "run", "correct", "fail", "cancel", "exclude", "include")

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from typing import Any
 
-from nextbatch.campaign.experiment import differences
-from nextbatch.campaign.ledger import Ledger
+from nextbatch.campaign.store.experiment import differences
+from nextbatch.campaign.store.ledger import Ledger
 
 
 def log(ledger: Ledger, id: str | None) -> list[dict[str, Any]]:

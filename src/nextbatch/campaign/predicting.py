@@ -4,16 +4,16 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from nextbatch.campaign.state import State
+from nextbatch.campaign.imports.telling import read
+from nextbatch.campaign.store.state import State
 from nextbatch.campaign.tables import Table, prediction_columns
-from nextbatch.campaign.telling import read
+from nextbatch.data.history import design_values
 from nextbatch.errors import InputError
 from nextbatch.sheets import Reading, Source
-from nextbatch.space.history import design_values
-from nextbatch.space.spec import Design
+from nextbatch.spec.schema import Design
 
 if TYPE_CHECKING:
-    from nextbatch.model.surrogate import Surrogate
+    from nextbatch.models.surrogate import Surrogate
 
 
 def predictions(state: State, surrogate: "Surrogate", designs: Sequence[Design]) -> list[dict[str, Any]]:

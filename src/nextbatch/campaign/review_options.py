@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from nextbatch.errors import InputError, check_count, did_you_mean
-from nextbatch.space.spec import Spec
+from nextbatch.spec.schema import Spec
 
 USUAL_BATCH = 8
 

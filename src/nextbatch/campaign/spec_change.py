@@ -7,17 +7,17 @@ from itertools import compress
 from typing import Any
 
 from nextbatch.campaign.editing import scales_only
-from nextbatch.campaign.experiment import Experiment, cells_of
-from nextbatch.campaign.ledger import Ledger
 from nextbatch.campaign.receipt import Receipt
-from nextbatch.campaign.state import State, some
+from nextbatch.campaign.store.experiment import Experiment, cells_of
+from nextbatch.campaign.store.ledger import Ledger
+from nextbatch.campaign.store.state import State, some
 from nextbatch.chemistry.units import SAME, conversion
+from nextbatch.data.history import design_values
 from nextbatch.errors import InputError, did_you_mean
 from nextbatch.limits import MAX_NUMBER
-from nextbatch.space.history import design_values
-from nextbatch.space.spec import Design, Spec
-from nextbatch.space.spec_file import SpecSource, load_spec, spec_dict
 from nextbatch.space.weighing import shelves
+from nextbatch.spec.file import SpecSource, load_spec, spec_dict
+from nextbatch.spec.schema import Design, Spec
 
 # What models have learnt does not depend on these.
 BOOKKEEPING = {"budget", "stock"}

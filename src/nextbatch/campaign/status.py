@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from nextbatch.campaign.ledger import Ledger
 from nextbatch.campaign.review_options import USUAL_BATCH, checked_batch, checked_worth, goal_names
-from nextbatch.campaign.state import State
+from nextbatch.campaign.store.ledger import Ledger
+from nextbatch.campaign.store.state import State
+from nextbatch.data.history import STATUSES
+from nextbatch.data.objectives import Goals
+from nextbatch.data.pareto import hypervolume
 from nextbatch.digits import counted, listed
-from nextbatch.space.goals import Goals
-from nextbatch.space.history import STATUSES
-from nextbatch.space.pareto import hypervolume
 
 GROWTH_POINTS = 8
 

@@ -7,7 +7,7 @@ from nextbatch.campaign.campaign import Campaign
 from nextbatch.campaign.status import outside_sentence, outside_the_space
 from nextbatch.campaign.tables import Table
 from nextbatch.sheets import Source
-from nextbatch.space.spec_file import SpecSource
+from nextbatch.spec.file import SpecSource
 
 
 def campaign_of(

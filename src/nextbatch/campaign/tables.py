@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nextbatch.campaign.experiment import Experiment, cells_of
+from nextbatch.campaign.store.experiment import Experiment, cells_of
 from nextbatch.digits import exact
 from nextbatch.sheets import table_bytes, write_table
-from nextbatch.space.spec import Spec
 from nextbatch.space.weighing import REMARK, Weighing
+from nextbatch.spec.schema import Spec
 
 if TYPE_CHECKING:
     import pandas as pd

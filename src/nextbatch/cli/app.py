@@ -5,10 +5,22 @@ from typing import Annotated
 import typer
 
 import nextbatch
-from nextbatch.cli import backtest, batches, edits, overview, report, results, run, serve, setup, study
+from nextbatch.cli import (
+    backtest,
+    batches,
+    edits,
+    overview,
+    report,
+    results,
+    run,
+    serve,
+    setup,
+    study,
+    suggest,
+)
 
 COMMANDS = {
-    "Start": [setup.draft, batches.suggest, backtest.backtest, setup.init, serve.serve],
+    "Start": [setup.draft, suggest.suggest, backtest.backtest, setup.init, serve.serve],
     "Each round": [batches.ask, results.tell, overview.status, batches.pending, batches.predict],
     "Put right": [
         edits.correct,

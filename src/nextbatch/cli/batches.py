@@ -1,9 +1,8 @@
 """Commands that give designs or predictions."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from nextbatch.cli import options as o
 from nextbatch.cli.outputs import Destination
@@ -14,34 +13,6 @@ from nextbatch.errors import InputError
 
 if TYPE_CHECKING:
     from nextbatch.campaign import Table
-
-
-def suggest(
-    spec: o.SpecPath,
-    table: Annotated[Path | None, Argument(metavar="TABLE", help="Your results so far, if any.")] = None,
-    n: o.Count = 8,
-    output: o.Output = None,
-    sheet: o.Sheet = None,
-    where: o.Where = None,
-    fix: o.Fix = None,
-    same: o.Same = None,
-    candidates: o.Candidates = None,
-    mass: o.Mass = None,
-    force: o.Force = False,
-    json: o.Json = False,
-) -> None:
-    """The next batch from a table, with no campaign file."""
-    from nextbatch.campaign.suggestion import campaign_of, suggestion
-
-    campaign, notes = campaign_of(spec, table, sheet, o.pairs(where))
-    note(*notes)
-    destination = Destination(output, json, force)
-    destination.check(campaign, table, candidates)
-    with progress_bar("Choosing designs") as progress:
-        batch = suggestion(
-            campaign, n, fix=o.pairs(fix), same=same, candidates=candidates, mass=mass, progress=progress
-        )
-    _deliver(batch, destination)
 
 
 def ask(
@@ -77,7 +48,7 @@ def ask(
             progress=progress,
         )
     try:
-        _deliver(batch, destination)
+        deliver(batch, destination)
     except InputError as error:
         if dry_run:
             raise
@@ -104,7 +75,7 @@ def pending(
     batch = campaign.pending()
     if not batch.rows:
         note("No proposed design is pending.")
-    _deliver(batch if mass is None else batch.weighed(mass), destination)
+    deliver(batch if mass is None else batch.weighed(mass), destination)
 
 
 def predict(
@@ -120,9 +91,9 @@ def predict(
     destination.check(campaign, table)
     with progress_bar("Fitting the model"):
         predictions = campaign.predictions(table)
-    _deliver(predictions, destination)
+    deliver(predictions, destination)
 
 
-def _deliver(batch: "Table", destination: Destination) -> None:
+def deliver(batch: "Table", destination: Destination) -> None:
     if destination.deliver(batch):
         show_designs(batch.spec, batch.rows)

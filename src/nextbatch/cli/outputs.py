@@ -54,7 +54,7 @@ class Destination:
 
 def _loss(campaign: "Campaign", path: Path) -> str | None:
     """What would be lost with this file."""
-    from nextbatch.campaign.telling import Intake, read
+    from nextbatch.campaign.imports.telling import Intake, read
 
     state = campaign.state()
     try:

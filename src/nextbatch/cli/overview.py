@@ -13,8 +13,8 @@ from nextbatch.cli.views import LINES_SHOWN, change_line, show_columns, show_des
 from nextbatch.digits import counted, evenly, number, percent
 
 if TYPE_CHECKING:
-    from nextbatch.campaign.state import State
     from nextbatch.campaign.status import Status
+    from nextbatch.campaign.store.state import State
 
 FRONT_SHOWN = 12
 
@@ -53,7 +53,7 @@ def status(
 
 
 def show_standing(state: "State", found: "Status") -> None:
-    from nextbatch.campaign.state import some
+    from nextbatch.campaign.store.state import some
 
     say(found.summary, "bold")
     budget = f", budget {found['budget']}" if found["budget"] else ""

@@ -7,7 +7,7 @@ from nextbatch.cli.terminal import heading, note, progress_bar, say
 
 if TYPE_CHECKING:
     from nextbatch.campaign import Campaign
-    from nextbatch.campaign.state import State
+    from nextbatch.campaign.store.state import State
 
 
 def review_quietly(campaign: "Campaign") -> None:

@@ -30,7 +30,7 @@ def run(
 ) -> None:
     """Have a program of yours evaluate design after design. Run it again to resume."""
     from nextbatch.campaign import Crash
-    from nextbatch.campaign.command import run_command
+    from nextbatch.campaign.loop.command import run_command
 
     campaign = o.opened(path)
     if not (budget := budget or campaign.spec.budget):

@@ -63,7 +63,7 @@ def spec(
     json: o.Json = False,
 ) -> None:
     """Print the campaign's spec, or change it."""
-    from nextbatch.space.spec_file import spec_dict, spec_text
+    from nextbatch.spec.file import spec_dict, spec_text
 
     campaign = o.opened(path)
     if new:

@@ -20,7 +20,7 @@ def study(
     json: o.Json = False,
 ) -> None:
     """Run problems × strategies × seeds, and write tables, tests and figures. Run it again to resume."""
-    from nextbatch.campaign.cluster import dask_executor
+    from nextbatch.campaign.loop.cluster import dask_executor
     from nextbatch.study.plan import load_study
     from nextbatch.study.results import run_study
     from nextbatch.study.runner import local_processes

@@ -8,7 +8,7 @@ from nextbatch.digits import estimate, exact, number, percent
 
 if TYPE_CHECKING:
     from nextbatch.campaign import Receipt
-    from nextbatch.space.spec import Spec
+    from nextbatch.spec.schema import Spec
 
 Row = Mapping[str, Any]
 LINES_SHOWN = 20

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from gymnasium import Env, spaces
 
+from nextbatch.data.objectives import Goals
 from nextbatch.errors import InputError
 from nextbatch.problems import named_problem
 from nextbatch.rl.process import DesignProcess
-from nextbatch.space.goals import Goals
 from nextbatch.space.space import space_of
-from nextbatch.space.spec import Design as Recipe
-from nextbatch.space.spec_file import load_spec
+from nextbatch.spec.file import load_spec
+from nextbatch.spec.schema import Design as Recipe
 
 
 class Design(Env[np.ndarray, int]):

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from nextbatch.data.history import History
+from nextbatch.data.objectives import Goals
+from nextbatch.data.pareto import standing
 from nextbatch.digits import digits_to_show, listed
 from nextbatch.insight.words import amount
-from nextbatch.model.surrogate import Surrogate
-from nextbatch.space.goals import Goals
-from nextbatch.space.history import History, label_code
-from nextbatch.space.pareto import standing
-from nextbatch.space.spec import Spec
+from nextbatch.models.surrogate import Surrogate
+from nextbatch.spec.schema import Spec, label_code
 
 MOST_RANKED, MOST_SHOWN, MOST_NAMED = 2000, 12, 3
 

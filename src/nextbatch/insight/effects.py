@@ -6,9 +6,8 @@ import numpy as np
 
 from nextbatch.digits import listed
 from nextbatch.insight.words import amount
-from nextbatch.model.target import TargetModel
-from nextbatch.space.history import label_code
-from nextbatch.space.spec import Spec
+from nextbatch.models.gp.model import TargetModel
+from nextbatch.spec.schema import Spec, label_code
 
 POINTS, MOST_LABELS, MOST_EFFECTS = 9, 12, 12
 MOST_RECIPES, LEAST_RECIPES = 32, 3

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nextbatch.model.gp import measurement_variances
-from nextbatch.model.observations import Observations
-from nextbatch.model.surrogate import Surrogate
-from nextbatch.model.target import TargetModel
-from nextbatch.space.history import History
+from nextbatch.data.history import History
+from nextbatch.models.gp.model import TargetModel
+from nextbatch.models.gp.observations import Observations
+from nextbatch.models.gp.process import measurement_variances
+from nextbatch.models.surrogate import Surrogate
 from nextbatch.space.space import Space
 
 MOST_ROWS = 2000

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nextbatch.model.surrogate import DEFAULT_RECIPE, Surrogate
-from nextbatch.space.goals import Goals
-from nextbatch.space.history import History, Memory
+from nextbatch.data.history import History, Memory
+from nextbatch.data.objectives import Goals
+from nextbatch.models.surrogate import DEFAULT_RECIPE, Surrogate
+from nextbatch.search.climb import Climbers
 from nextbatch.strategies.base import Round
-from nextbatch.strategies.climb import Climbers
 
 DRAWS = 400
 BEST_DESIGNS, OTHER_DESIGNS = 32, 128

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from nextbatch.data.history import History
 from nextbatch.digits import counted
 from nextbatch.insight.held_out import HeldOut, refitted
 from nextbatch.insight.words import amount
-from nextbatch.model.target import INTERVAL_Z
-from nextbatch.space.history import History
+from nextbatch.models.gp.model import INTERVAL_Z
 from nextbatch.space.space import Space
-from nextbatch.space.spec import Spec
+from nextbatch.spec.schema import Spec
 
 LEAST_RECIPES = 8
 # With few recipes the hyperparameters can fit mere noise, so they too are learned without those held out.

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from nextbatch.data.history import History, Memory, design_values
+from nextbatch.data.objectives import Goals
 from nextbatch.digits import listed, number, rounded
 from nextbatch.insight.words import amount
-from nextbatch.model.surrogate import Surrogate
-from nextbatch.model.threads import one_thread
-from nextbatch.space.goals import Goals
-from nextbatch.space.history import History, Memory, design_values, label_code
-from nextbatch.space.spec import Design, Spec
+from nextbatch.models.surrogate import Surrogate
+from nextbatch.models.threads import one_thread
+from nextbatch.spec.schema import Design, Spec, label_code
 
 MOST_CHANGES = 4
 CHUNK_CELLS = 2_000_000

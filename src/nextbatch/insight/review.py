@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from nextbatch.data.history import History, Memory
+from nextbatch.data.objectives import Goals
 from nextbatch.digits import listed
 from nextbatch.insight import best, effects, quality, stopping, suspects
 from nextbatch.insight.held_out import hold_out
 from nextbatch.insight.prospects import possible_results
 from nextbatch.insight.words import amount
-from nextbatch.model.surrogate import Surrogate
-from nextbatch.model.threads import one_thread
-from nextbatch.space.goals import Goals
-from nextbatch.space.history import History, Memory
+from nextbatch.models.surrogate import Surrogate
+from nextbatch.models.threads import one_thread
 from nextbatch.space.space import space_of
-from nextbatch.space.spec import Spec
+from nextbatch.spec.schema import Spec
 
 MOST_SUSPECTS = 10
 TITLES = {

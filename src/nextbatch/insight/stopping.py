@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from nextbatch.data.history import History
+from nextbatch.data.objectives import Goals
 from nextbatch.digits import counted, listed, rounded
 from nextbatch.insight.prospects import Bar, chances
 from nextbatch.insight.words import amount, chance
-from nextbatch.space.goals import Goals
-from nextbatch.space.history import History, label_code
-from nextbatch.space.spec import Spec
+from nextbatch.spec.schema import Spec, label_code
 
 DEFAULT_WORTH = 0.1  # Of a goal's spread.
 LEAST_RESULTS = 4

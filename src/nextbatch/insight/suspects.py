@@ -8,10 +8,10 @@ import numpy as np
 from nextbatch.digits import number, rounded
 from nextbatch.insight.held_out import HeldOut, recipes_of
 from nextbatch.insight.words import amount
-from nextbatch.model.gp import GaussianProcess
-from nextbatch.model.observations import Observations
-from nextbatch.model.target import TargetModel
-from nextbatch.space.spec import Spec
+from nextbatch.models.gp.model import TargetModel
+from nextbatch.models.gp.observations import Observations
+from nextbatch.models.gp.process import GaussianProcess
+from nextbatch.spec.schema import Spec
 
 LEAST_RESULTS = 6
 SLIPS = np.array([0.1, 10, 0.01, 100, 0.001, 1000, -1])  # What a result would be multiplied by to mend it.

@@ -1,7 +1,7 @@
 """Amounts and chances as they stand in a sentence."""
 
 from nextbatch.digits import number
-from nextbatch.space.spec import Spec
+from nextbatch.spec.schema import Spec
 
 
 def amount(spec: Spec, name: str, value: float, digits: int = 3) -> str:

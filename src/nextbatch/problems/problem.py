@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from nextbatch.space.history import design_values
-from nextbatch.space.spec import Spec, Value
+from nextbatch.data.history import design_values
+from nextbatch.spec.schema import Spec, Value
 
 
 @dataclass(frozen=True)

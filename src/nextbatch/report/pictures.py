@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nextbatch.campaign.state import State
+from nextbatch.campaign.store.state import State
+from nextbatch.data.objectives import Goals
 from nextbatch.errors import InputError
-from nextbatch.space.goals import Goals
-from nextbatch.space.spec import Spec
+from nextbatch.spec.schema import Spec
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

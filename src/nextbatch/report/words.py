@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from nextbatch.digits import exact, rounded
-from nextbatch.space.spec import Setting, Spec, Target
+from nextbatch.spec.schema import Spec
+from nextbatch.spec.sections import Setting, Target
 
 
 class Amount(NamedTuple):

@@ -6,10 +6,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from nextbatch.data.history import Memory
 from nextbatch.rl.diagnostics import LONG_EPISODE, Diagnostics, check_values
 from nextbatch.rl.network import Network
-from nextbatch.space.history import Memory
-from nextbatch.space.spec import Section
+from nextbatch.spec.sections import Section
 
 # By name: states, actions, rewards, next_states, ended, and next_allowed if any action is ever masked.
 Transitions = Mapping[str, np.ndarray]

@@ -4,21 +4,21 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any
 
-from nextbatch.sheets import gaps
-from nextbatch.sheets.cells import as_text, folded
-from nextbatch.sheets.deviations import fill_deviations
-from nextbatch.sheets.locate import locate
-from nextbatch.sheets.matching import Matches
-from nextbatch.sheets.mixtures import MixtureColumns
-from nextbatch.sheets.quantities import Noisy, Numbers
+from nextbatch.data.history import STATUSES
+from nextbatch.sheets.layout import gaps
+from nextbatch.sheets.layout.locate import locate
+from nextbatch.sheets.layout.matching import Matches
+from nextbatch.sheets.layout.rows import drop_remarks, drop_summaries, keep_where
+from nextbatch.sheets.layout.table import Table
 from nextbatch.sheets.records import Proposed, Reading, Record, Source, Unread
-from nextbatch.sheets.rows import drop_remarks, drop_summaries, keep_where
-from nextbatch.sheets.settings import fill_labels, fill_numbers
-from nextbatch.sheets.shares import fill_from_formulas
-from nextbatch.sheets.table import Table
-from nextbatch.sheets.weighed import fill_weighed
-from nextbatch.space.history import STATUSES
-from nextbatch.space.spec import Design, Spec
+from nextbatch.sheets.values.cells import as_text, folded
+from nextbatch.sheets.values.deviations import fill_deviations
+from nextbatch.sheets.values.mixtures import MixtureColumns
+from nextbatch.sheets.values.quantities import Noisy, Numbers
+from nextbatch.sheets.values.settings import fill_labels, fill_numbers
+from nextbatch.sheets.values.shares import fill_from_formulas
+from nextbatch.sheets.values.weighed import fill_weighed
+from nextbatch.spec.schema import Design, Spec
 
 _STATUSES = {
     **{status: status for status in STATUSES},

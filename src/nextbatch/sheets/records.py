@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Union
 
-from nextbatch.space.spec import Design
+from nextbatch.spec.schema import Design
 
 if TYPE_CHECKING:
     import pandas as pd

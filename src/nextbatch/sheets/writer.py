@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from nextbatch.errors import InputError
-from nextbatch.sheets.cells import as_text
-from nextbatch.space.spec import Spec
+from nextbatch.sheets.values.cells import as_text
+from nextbatch.spec.schema import Spec
 
 FORMATS = (".csv", ".xlsx")
 # A spreadsheet program runs such text in a CSV as a formula, unless an apostrophe leads it.

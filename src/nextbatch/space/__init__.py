@@ -1,1 +1,1 @@
-"""What may be made and what is wanted: the spec, the grid of designs, rules, goals and history."""
+"""The designs that can be made: the grid, its rules, and exact counting on it."""

@@ -6,7 +6,8 @@ import numpy as np
 
 from nextbatch.chemistry.derived import derive
 from nextbatch.chemistry.elements import atomic_fractions, is_element
-from nextbatch.space.spec import Mixture, Spec
+from nextbatch.spec.schema import Spec
+from nextbatch.spec.sections import Mixture
 
 
 def alloy_of(spec: Spec) -> Mixture | None:

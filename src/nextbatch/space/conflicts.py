@@ -10,7 +10,7 @@ from scipy.sparse import dok_array
 from nextbatch.errors import InputError
 from nextbatch.space.grid import Axis, Blend, Grid
 from nextbatch.space.rules import Rules
-from nextbatch.space.spec import Spec, Value
+from nextbatch.spec.schema import Spec, Value
 
 SOLVER_SECONDS = 20
 Terms = dict[int, float]

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from nextbatch.errors import InputError, did_you_mean
-from nextbatch.space.history import label_code
 from nextbatch.space.levels import mixture_amounts, setting_levels
-from nextbatch.space.spec import Spec, Value
+from nextbatch.spec.schema import Spec, Value, label_code
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from decimal import Decimal
 import numpy as np
 
 from nextbatch.errors import InputError
-from nextbatch.space.history import label_code
-from nextbatch.space.spec import Mixture, Setting
+from nextbatch.spec.schema import label_code
+from nextbatch.spec.sections import Mixture, Setting
 
 MOST_STEPS = 100_000
 LEAST_FREE_LEVELS = 200  # For a range with no step.

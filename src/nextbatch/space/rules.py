@@ -8,7 +8,7 @@ import numpy as np
 from nextbatch.chemistry.derived import DERIVED
 from nextbatch.errors import InputError, did_you_mean
 from nextbatch.space.composition import alloy_of, derived_values
-from nextbatch.space.spec import Spec
+from nextbatch.spec.schema import Spec
 
 _AS_TYPED = str.maketrans({"≤": "<=", "≥": ">=", "−": "-", "–": "-", "×": "*", "·": "*"})
 _SIGNS = {ast.LtE: [1], ast.GtE: [-1], ast.Eq: [1, -1]}

@@ -14,7 +14,7 @@ from nextbatch.space.counting import count_completions
 from nextbatch.space.grid import Grid
 from nextbatch.space.listing import list_designs
 from nextbatch.space.rules import Rules
-from nextbatch.space.spec import Design, Spec, Value
+from nextbatch.spec.schema import Design, Spec, Value
 
 WALK_STEPS = 30
 DESCENT_STEPS = 400

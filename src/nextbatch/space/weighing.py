@@ -13,7 +13,8 @@ from nextbatch.chemistry.elements import is_element, shares
 from nextbatch.chemistry.stock import charge, content, molar_mass
 from nextbatch.digits import listed, number, rounded
 from nextbatch.errors import InputError, did_you_mean
-from nextbatch.space.spec import Mixture, Spec
+from nextbatch.spec.schema import Spec
+from nextbatch.spec.sections import Mixture
 
 REMARK = "weighing"  # The column for what grams cannot say.
 NEGLIGIBLE = 1e-4  # Of a part's mass.

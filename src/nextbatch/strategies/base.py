@@ -5,14 +5,14 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from nextbatch.model.acquisition import Acquisition
-from nextbatch.model.features import Features
-from nextbatch.model.fitting import Recipe
-from nextbatch.model.surrogate import DEFAULT_RECIPE, Surrogate
-from nextbatch.space.goals import Goals
-from nextbatch.space.history import History, Memory
+from nextbatch.acquisition.acquisition import Acquisition
+from nextbatch.data.history import History, Memory
+from nextbatch.data.objectives import Goals
+from nextbatch.models.encoders import Features
+from nextbatch.models.gp.fitting import Recipe
+from nextbatch.models.surrogate import DEFAULT_RECIPE, Surrogate
 from nextbatch.space.space import Space
-from nextbatch.space.spec import Section
+from nextbatch.spec.sections import Section
 
 
 class Proposal(NamedTuple):

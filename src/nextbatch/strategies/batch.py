@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from nextbatch.model.surrogate import DEFAULT_RECIPE, Surrogate
-from nextbatch.model.threads import one_thread
+from nextbatch.data.history import History, Memory
+from nextbatch.models.surrogate import DEFAULT_RECIPE, Surrogate
+from nextbatch.models.threads import one_thread
 from nextbatch.space.grid import column_to
-from nextbatch.space.history import History, Memory
 from nextbatch.space.space import Space, space_of
-from nextbatch.space.spec import Design, Spec, Value
+from nextbatch.spec.schema import Design, Spec, Value
 from nextbatch.strategies.base import Proposal, Round, Strategy
 from nextbatch.strategies.pool import Pool
 from nextbatch.strategies.registry import check_strategy, stages_of

@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 
+from nextbatch.search.climb import GUIDES, Climbers
+from nextbatch.search.moves import MOST_LEVELS
 from nextbatch.strategies.base import Proposal
-from nextbatch.strategies.climb import GUIDES, Climbers
 from nextbatch.strategies.modelled import Modelled
-from nextbatch.strategies.moves import MOST_LEVELS
 
 RANDOM_STARTS = 48
 HOP_CHANCE = 0.75  # The other turns go on refining the peak.
@@ -39,7 +39,7 @@ class BayesianOptimisation(Modelled):
         if self.acquisition.surrogate.is_large:
             climbers = Climbers(space, self.score, np.vstack([guides[:1], climbers.designs]))
             climbers.polish(guides, rng)
-        return climbers.winner("bo")
+        return None if climbers.best is None else Proposal(climbers.best, "bo")
 
     def _hop(self) -> Proposal | None:
         """A short climb from a hopeful random design, for when the peak is climbed.
@@ -61,4 +61,4 @@ class BayesianOptimisation(Modelled):
         guides = self.leaders(GUIDES)
         climbers.sweep(guides, rng, MOST_LEVELS // 2)
         climbers.polish(guides, rng)
-        return climbers.winner("bo")
+        return None if climbers.best is None else Proposal(climbers.best, "bo")

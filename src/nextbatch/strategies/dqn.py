@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from nextbatch.rl.network import Network
+from nextbatch.search.climb import GUIDES, Climbers
 from nextbatch.strategies.base import Proposal
-from nextbatch.strategies.climb import GUIDES, Climbers
 from nextbatch.strategies.modelled import Modelled, ModelOptions
 from nextbatch.strategies.planner import Planner, network_sizes
 
@@ -72,7 +72,7 @@ class ModelBasedDqn(Modelled):
         # An episode sets each variable once and coarsely, and may end on a design that has been tried.
         climbers = Climbers(space, lambda levels: self.score(levels, self._judge), ends)
         climbers.polish(self.leaders(GUIDES), rng)
-        return climbers.winner("dqn")
+        return None if climbers.best is None else Proposal(climbers.best, "dqn")
 
     def _reward(self, values: np.ndarray, rough: bool = True) -> np.ndarray:
         return self.round.acquisition(self.recipe, rough).merit(values, self.hope, self._emphasis)

@@ -16,7 +16,7 @@ from nextbatch.rl.diagnostics import Diagnostics, check_values
 from nextbatch.rl.network import Network
 from nextbatch.rl.process import DesignProcess
 from nextbatch.space.space import space_of
-from nextbatch.space.spec import Section
+from nextbatch.spec.sections import Section
 from nextbatch.strategies.base import Proposal, Round, Strategy
 from nextbatch.strategies.episodes import first_untried
 from nextbatch.strategies.merits import measured_merits

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from nextbatch.model.acquisition import SAFE_CHANCE, Acquisition
-from nextbatch.model.fitting import Recipe
-from nextbatch.space.spec import Section
+from nextbatch.acquisition.acquisition import SAFE_CHANCE, Acquisition
+from nextbatch.models.gp.fitting import Recipe
+from nextbatch.spec.sections import Section
 from nextbatch.strategies.base import Proposal, Round, Strategy
 from nextbatch.strategies.uniform import any_untried
 

@@ -13,8 +13,8 @@ import numpy as np
 from nextbatch.rl.diagnostics import Diagnostics, check_values
 from nextbatch.rl.network import Network
 from nextbatch.rl.replay import Replay
+from nextbatch.search.moves import free_variables, reset_variable
 from nextbatch.space.space import Space
-from nextbatch.strategies.moves import free_variables, reset_variable
 
 HIDDEN = (64, 32)
 ACTIONS = 26

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from nextbatch.data.history import design_values
 from nextbatch.errors import InputError
 from nextbatch.space.grid import column_to
-from nextbatch.space.history import design_values
 from nextbatch.space.objections import objections
 from nextbatch.space.space import Space
-from nextbatch.space.spec import Design, Value
+from nextbatch.spec.schema import Design, Value
 
 
 class Pool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from nextbatch.errors import InputError, did_you_mean
-from nextbatch.space.spec import Spec
+from nextbatch.spec.schema import Spec
 from nextbatch.strategies.base import Strategy
 
 # Module and class, so that only the strategy in use is loaded.
@@ -16,11 +16,11 @@ STRATEGIES = {
     "dqn": "dqn:ModelBasedDqn",
     "dqn-live": "live:LiveDqn",
     "random": "uniform:Uniform",
-    "paper-bo-ei": "paper_bo:PaperBoEi",
-    "paper-bo-logei": "paper_bo:PaperBoLogEi",
-    "paper-dqn": "paper_dqn:PaperDqn",
-    "paper-dqn-live": "paper_live:PaperDqnLive",
-    "paper-dqn-pretrained": "paper_live:PaperDqnPretrained",
+    "paper-bo-ei": "paper.bo:PaperBoEi",
+    "paper-bo-logei": "paper.bo:PaperBoLogEi",
+    "paper-dqn": "paper.dqn:PaperDqn",
+    "paper-dqn-live": "paper.live:PaperDqnLive",
+    "paper-dqn-pretrained": "paper.live:PaperDqnPretrained",
 }
 
 

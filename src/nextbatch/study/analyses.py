@@ -164,10 +164,10 @@ def surrogate_error(problems: dict[str, ByStrategy], checkpoints: list[int]) -> 
 
 
 def _region_errors(run: Run, outcome: Outcome, count: int) -> np.ndarray:
-    from nextbatch.model.features import Features
-    from nextbatch.space.history import History
+    from nextbatch.data.history import History
+    from nextbatch.models.encoders import Features
     from nextbatch.strategies.merits import Merits
-    from nextbatch.strategies.paper_model import fit_process
+    from nextbatch.strategies.paper.model import fit_process
 
     problem, spec = run.simulated(), run.spec()
     assert problem.best_design  # The plan was checked.

@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 
 from nextbatch.campaign import Campaign
-from nextbatch.campaign.state import State
 from nextbatch.campaign.status import reference_below
+from nextbatch.campaign.store.state import State
+from nextbatch.data.history import History, Memory, Trial
+from nextbatch.data.objectives import Goals
+from nextbatch.data.pareto import hypervolume
 from nextbatch.errors import InputError, check_count
 from nextbatch.figures.backtest import backtest_figure
 from nextbatch.figures.style import png, svg
 from nextbatch.sheets import Source
-from nextbatch.space.goals import Goals
-from nextbatch.space.history import History, Memory, Trial
-from nextbatch.space.pareto import hypervolume
 from nextbatch.space.space import space_of
-from nextbatch.space.spec import Spec
-from nextbatch.space.spec_file import SpecSource, load_spec, spec_dict
+from nextbatch.spec.file import SpecSource, load_spec, spec_dict
+from nextbatch.spec.schema import Spec
 from nextbatch.strategies.batch import check_strategy, next_batch
 from nextbatch.strategies.pool import Pool
 

@@ -10,8 +10,7 @@ from pydantic import Field, ValidationError, field_validator
 from nextbatch.errors import InputError, did_you_mean
 from nextbatch.files import decode, read_bytes
 from nextbatch.limits import MAX_SPEC_BYTES
-from nextbatch.space.spec import Section
-from nextbatch.space.spec_checks import repeated
+from nextbatch.spec.sections import Section, repeated
 from nextbatch.study import tutorial
 from nextbatch.study.run import Run
 

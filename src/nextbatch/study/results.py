@@ -8,9 +8,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from nextbatch.figures.style import png
-from nextbatch.model.threads import one_thread
+from nextbatch.models.threads import one_thread
 from nextbatch.sheets import table_bytes
-from nextbatch.space.spec import Spec
+from nextbatch.spec.schema import Spec
 from nextbatch.study import tables
 from nextbatch.study.analyses import ANALYSES, grouped
 from nextbatch.study.plan import Study

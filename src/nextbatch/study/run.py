@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from nextbatch.data.history import History, Memory, design_values
 from nextbatch.problems import Problem, named_problem
 from nextbatch.rl.diagnostics import DivergenceError
-from nextbatch.space.history import History, Memory, design_values
-from nextbatch.space.spec import Spec
+from nextbatch.spec.schema import Spec
 from nextbatch.study import tutorial
 
 # Arrays by name. `curve` is the best result after each experiment, or the return of each episode.

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from nextbatch.campaign.cluster import losses_explained
+from nextbatch.campaign.loop.cluster import losses_explained
 from nextbatch.errors import InputError
 from nextbatch.study.run import Outcome, Run, execute
 

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from nextbatch.rl.agent import Chance, Settings
-from nextbatch.space.spec import Section
+from nextbatch.spec.sections import Section
 
 TEST_EPISODES = 200
 
@@ -36,7 +36,7 @@ def learn(
     task: str, task_options: dict[str, Any], options: dict[str, Any], episodes: int, seed: int
 ) -> dict[str, np.ndarray]:
     """Each episode's return, and `success`: how often the greedy policy then reaches the goal."""
-    from nextbatch.model.threads import one_thread
+    from nextbatch.models.threads import one_thread
     from nextbatch.rl import stepping, tabular
     from nextbatch.rl.diagnostics import DivergenceError
 

@@ -10,10 +10,10 @@ from anyio import to_thread
 from fastapi import APIRouter, Header, Query
 from starlette.responses import JSONResponse
 
-from nextbatch.campaign.outcomes import check_spelling
+from nextbatch.campaign.loop.outcomes import check_spelling
 from nextbatch.campaign.tables import experiments_table
-from nextbatch.space.history import StatusName
-from nextbatch.space.spec_file import spec_dict
+from nextbatch.data.history import StatusName
+from nextbatch.spec.file import spec_dict
 from nextbatch.web import messages as m
 from nextbatch.web.bench import TheBench
 

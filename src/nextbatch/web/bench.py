@@ -15,7 +15,7 @@ from fastapi import Depends, Request
 from nextbatch.campaign import Campaign, Receipt, StorageError
 from nextbatch.errors import InputError
 from nextbatch.sheets import Upload
-from nextbatch.space.spec import Spec
+from nextbatch.spec.schema import Spec
 
 logger = logging.getLogger("nextbatch")
 Item = TypeVar("Item")

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from nextbatch.campaign.asking import MAX_BATCH
+from nextbatch.data.history import StatusName
 from nextbatch.limits import MAX_ROWS
-from nextbatch.space.history import StatusName
 
 Text = Annotated[str, Field(max_length=32_767)]  # What a cell of a workbook holds.
 Row = dict[Text, float | Text | None]

@@ -12,10 +12,10 @@ import numpy as np
 from nextbatch.chemistry.elements import is_element
 from nextbatch.chemistry.formula import is_formula, parse_formula
 from nextbatch.chemistry.units import SHARES, spelled, tidy
-from nextbatch.sheets.cells import as_text, is_balance
 from nextbatch.sheets.drafting.survey import Profile
-from nextbatch.sheets.shares import formula_amounts
-from nextbatch.sheets.totals import TOTAL_TOLERANCE
+from nextbatch.sheets.values.cells import as_text, is_balance
+from nextbatch.sheets.values.shares import formula_amounts
+from nextbatch.sheets.values.totals import TOTAL_TOLERANCE
 
 _STEPS = (10, 5, 2.5, 2, 1, 0.5)  # Percent.
 _MOST_PARTS = 60

@@ -9,8 +9,8 @@ from typing import Any, Literal
 import numpy as np
 
 from nextbatch.chemistry.units import tidy
-from nextbatch.sheets.cells import is_words
 from nextbatch.sheets.drafting.survey import Profile
+from nextbatch.sheets.values.cells import is_words
 
 Role = Literal["setting", "context", "target", "optional", "ignored"]
 

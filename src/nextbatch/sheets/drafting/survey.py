@@ -11,15 +11,22 @@ import numpy as np
 
 from nextbatch.chemistry.units import is_unit, plain, spelled
 from nextbatch.errors import InputError
-from nextbatch.sheets.cells import Cell, as_text, is_balance, is_number, is_words
-from nextbatch.sheets.grids import Grid
-from nextbatch.sheets.locate import grids_of
-from nextbatch.sheets.quantities import Noisy, Numbers
+from nextbatch.sheets.files.grids import Grid
+from nextbatch.sheets.layout.locate import grids_of
+from nextbatch.sheets.layout.rows import drop_summaries, keep_where
+from nextbatch.sheets.layout.table import (
+    Column,
+    Table,
+    column_of,
+    header_candidates,
+    table_from,
+    table_of_dicts,
+)
 from nextbatch.sheets.records import Source
-from nextbatch.sheets.rows import drop_summaries, keep_where
-from nextbatch.sheets.settings import label_key
-from nextbatch.sheets.table import Column, Table, column_of, header_candidates, table_from, table_of_dicts
-from nextbatch.space.spec_checks import RESERVED_NAMES
+from nextbatch.sheets.values.cells import Cell, as_text, is_balance, is_number, is_words
+from nextbatch.sheets.values.quantities import Noisy, Numbers
+from nextbatch.sheets.values.settings import label_key
+from nextbatch.spec.checks import RESERVED_NAMES
 
 _ROWS_SAMPLED = 300
 

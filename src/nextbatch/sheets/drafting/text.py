@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
-from nextbatch.sheets.cells import as_text
 from nextbatch.sheets.drafting.mixtures import find_mixtures
 from nextbatch.sheets.drafting.roles import context_entry, is_factorial, roles_of, setting_entry
 from nextbatch.sheets.drafting.survey import Profile, Survey, survey
-from nextbatch.sheets.matching import find_column, is_deviation, own_columns
+from nextbatch.sheets.layout.matching import find_column, is_deviation, own_columns
 from nextbatch.sheets.records import Source
+from nextbatch.sheets.values.cells import as_text
 
 _WIDTH = 108
 

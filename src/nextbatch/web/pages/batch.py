@@ -7,14 +7,14 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Request
 from starlette.responses import RedirectResponse, Response
 
-from nextbatch.campaign.experiment import Experiment, cells_of
-from nextbatch.campaign.state import State, some
+from nextbatch.campaign.store.experiment import Experiment, cells_of
+from nextbatch.campaign.store.state import State, some
 from nextbatch.campaign.tables import Table, batch_table
 from nextbatch.digits import exact
 from nextbatch.errors import InputError
 from nextbatch.report.rendering import pending_of
-from nextbatch.sheets.cells import Quantity, parse
-from nextbatch.space.spec import Spec
+from nextbatch.sheets.values.cells import Quantity, parse
+from nextbatch.spec.schema import Spec
 from nextbatch.web.bench import Bench, TheBench
 from nextbatch.web.pages.forms import Fields, Posted, Queried, overtaken, typed_result, variable_in
 from nextbatch.web.pages.views import XLSX, Page, done, download, render

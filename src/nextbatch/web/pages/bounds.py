@@ -6,8 +6,8 @@ from fastapi import APIRouter, Request
 from starlette.responses import Response
 
 from nextbatch.errors import InputError
-from nextbatch.space.spec import Spec
-from nextbatch.space.spec_file import parse_spec, spec_dict, spec_text
+from nextbatch.spec.file import parse_spec, spec_dict, spec_text
+from nextbatch.spec.schema import Spec
 from nextbatch.web.bench import TheBench
 from nextbatch.web.pages.forms import Fields, Posted, overtaken
 from nextbatch.web.pages.spec_form import edited, fields_of

@@ -7,11 +7,11 @@ from fastapi import APIRouter, HTTPException, Request
 from starlette.responses import Response
 
 from nextbatch.campaign import Campaign, Receipt
-from nextbatch.campaign.experiment import Experiment, cells_of
-from nextbatch.campaign.state import State, some
+from nextbatch.campaign.store.experiment import Experiment, cells_of
+from nextbatch.campaign.store.state import State, some
 from nextbatch.digits import exact
 from nextbatch.errors import InputError
-from nextbatch.space.spec import Spec
+from nextbatch.spec.schema import Spec
 from nextbatch.web.bench import Bench, TheBench
 from nextbatch.web.pages.forms import Fields, Posted, Queried, overtaken, typed_result, variable_in
 from nextbatch.web.pages.views import XLSX, Page, done, download, render

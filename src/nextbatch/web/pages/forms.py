@@ -14,9 +14,9 @@ from starlette.datastructures import UploadFile
 from nextbatch.errors import InputError
 from nextbatch.limits import MAX_SPEC_BYTES
 from nextbatch.sheets import Upload
-from nextbatch.sheets.cells import Quantity, parse
 from nextbatch.sheets.records import Unread
-from nextbatch.space.spec import Spec
+from nextbatch.sheets.values.cells import Quantity, parse
+from nextbatch.spec.schema import Spec
 
 MAX_FIELDS = 10_000
 

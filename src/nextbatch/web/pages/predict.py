@@ -5,14 +5,14 @@ from typing import Any
 from fastapi import APIRouter, Request
 from starlette.responses import Response
 
-from nextbatch.campaign.state import State
+from nextbatch.campaign.store.state import State
+from nextbatch.data.history import design_values
+from nextbatch.data.objectives import Goals
 from nextbatch.digits import exact
 from nextbatch.errors import InputError
-from nextbatch.space.goals import Goals
-from nextbatch.space.history import design_values
 from nextbatch.space.objections import objections
 from nextbatch.space.space import space_of
-from nextbatch.space.spec import Spec
+from nextbatch.spec.schema import Spec
 from nextbatch.web.bench import TheBench
 from nextbatch.web.pages.forms import Fields, Posted, Queried, variable_in
 from nextbatch.web.pages.views import done, render

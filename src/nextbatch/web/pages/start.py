@@ -8,7 +8,7 @@ from starlette.responses import RedirectResponse, Response
 from nextbatch.campaign import Campaign
 from nextbatch.errors import InputError
 from nextbatch.sheets import Draft, draft
-from nextbatch.space.spec_file import load_spec, parse_spec
+from nextbatch.spec.file import load_spec, parse_spec
 from nextbatch.web.bench import Bench, TheBench
 from nextbatch.web.pages.forms import Fields, Posted, Queried
 from nextbatch.web.pages.spec_form import edited, fields_of

@@ -9,9 +9,9 @@ from fastapi import APIRouter, Request
 from starlette.responses import RedirectResponse, Response
 
 from nextbatch.campaign import Campaign, Receipt
-from nextbatch.campaign.changed_rows import Changed
-from nextbatch.campaign.state import some
-from nextbatch.campaign.telling import read
+from nextbatch.campaign.imports.changed_rows import Changed
+from nextbatch.campaign.imports.telling import read
+from nextbatch.campaign.store.state import some
 from nextbatch.errors import InputError
 from nextbatch.sheets import Record, Upload
 from nextbatch.web.bench import Bench, TheBench

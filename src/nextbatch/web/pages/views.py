@@ -14,7 +14,7 @@ from nextbatch.campaign import Receipt
 from nextbatch.campaign.status import outside_sentence
 from nextbatch.limits import MAX_FILE_BYTES
 from nextbatch.report.rendering import environment
-from nextbatch.sheets.grids import IN_MEMORY
+from nextbatch.sheets.files.grids import IN_MEMORY
 from nextbatch.web.bench import Bench
 from nextbatch.web.pages.forms import Fields
 

@@ -1,0 +1,1 @@
+"""Scores of how much a design is worth trying."""

@@ -1,0 +1,1 @@
+"""Telling: matches a table's rows with stored experiments, and merges them."""

@@ -1,0 +1,1 @@
+"""The closed loop, with a function, a command or a cluster as the lab."""

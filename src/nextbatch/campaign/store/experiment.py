@@ -1,0 +1,99 @@
+"""One experiment as the ledger holds it, and the event that wrote it."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from nextbatch.data.history import Trial
+from nextbatch.sheets.records import Record, Unread
+from nextbatch.spec.schema import Value
+
+UNDONE = "undone"  # The last version of a row whose import was undone. No user sees such a row.
+# Text that says a measurement was made, though it gives no number to model.
+INEXACT = ("bound", "range", "approximate")
+
+
+class Event(NamedTuple):
+    """One transaction. Its number is the campaign's revision once it has committed."""
+
+    number: int
+    kind: str
+    time: str
+    source: str
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Experiment(Trial):
+    """One version of an experiment. A change makes a new version, so old values are never lost."""
+
+    id: str
+    unread: Mapping[str, Unread] = field(default_factory=dict)
+    failed: bool = False  # Apart from the status, so that it outlasts an exclusion.
+    label: str | None = None  # The user's own id.
+    note: str | None = None
+    crash: str | None = None  # Why the closed loop got no result.
+    row: int | None = None  # In the sheet that added it.
+    proposal: Mapping[str, Any] | None = None  # Who proposed it, with what predictions and reasons.
+    event: Event = field(default=Event(0, "", "", ""), repr=False)
+    previous: "Experiment | None" = field(default=None, repr=False)
+
+    @property
+    def number(self) -> int:
+        return int(self.id.rpartition("-")[2])
+
+    @property
+    def called(self) -> str:
+        return f"{self.id} ({self.label})" if self.label else self.id
+
+    @property
+    def own_status(self) -> str:
+        """The status that its cells give it, unless it is cancelled or excluded."""
+        if self.failed:
+            return "failed"
+        inexact = any(cell.kind in INEXACT and name not in self.design for name, cell in self.unread.items())
+        return "done" if self.results or inexact else "pending"
+
+    def versions(self) -> Iterator["Experiment"]:
+        """This version, then each earlier one."""
+        version: Experiment | None = self
+        while version:
+            yield version
+            version = version.previous
+
+
+def cells_of(row: Experiment | Record) -> dict[str, Value]:
+    """What a row says of each variable and target: a number, a label, or text that is not a number."""
+    return {**{name: cell.text for name, cell in row.unread.items()}, **row.design, **row.results}
+
+
+def noise_of(row: Experiment | Record) -> dict[str, Value]:
+    """The standard deviations, as cells named `YS ±`."""
+    return {f"{name} ±": deviation for name, deviation in row.noise.items()}
+
+
+def same_value(one: Value | None, other: Value | None) -> bool:
+    """Equal, but for the last digits that a spreadsheet or a change of unit may alter."""
+    if isinstance(one, int | float) and isinstance(other, int | float):
+        return math.isclose(one, other, rel_tol=1e-11)
+    return one == other
+
+
+def differences(old: Experiment, new: Experiment) -> list[dict[str, Any]]:
+    """Each cell in which two versions differ, as {"name", "old", "new"}."""
+
+    def shown(version: Experiment) -> dict[str, Any]:
+        about = {name: getattr(version, name) for name in ("status", "label", "note", "crash")}
+        cells = cells_of(version)
+        return {
+            **cells,
+            **noise_of(version),
+            **{name: text for name, text in about.items() if name not in cells},
+        }
+
+    before, after = shown(old), shown(new)
+    return [
+        {"name": name, "old": before.get(name), "new": after.get(name)}
+        for name in {**before, **after}
+        if before.get(name) != after.get(name)
+    ]

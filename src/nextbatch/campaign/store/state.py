@@ -1,0 +1,156 @@
+"""A campaign at one revision. It never changes, so slow work can use it with no transaction open."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nextbatch.campaign.store.experiment import UNDONE, Event, Experiment, cells_of
+from nextbatch.data.history import History, Memory, design_values
+from nextbatch.errors import InputError
+from nextbatch.sheets.records import Record
+from nextbatch.spec.schema import Spec
+
+if TYPE_CHECKING:
+    from nextbatch.models.surrogate import Surrogate
+
+
+@dataclass(frozen=True)
+class State:
+    prefix: str
+    spec: Spec
+    history: History  # Row for row with `experiments`.
+    experiments: Mapping[str, Experiment] = field(default_factory=dict)  # By id, oldest first.
+    memory: Memory = field(default_factory=dict)
+    event: Event = field(default=Event(0, "", "", ""))  # The latest.
+    round: int = 0  # How many asks there have been.
+    evidence: int = 0  # The latest event that was not an ask, and so could change what a model learns.
+    issued: int = 0  # How many ids have been given out. None is used again.
+
+    def new_id(self, offset: int) -> str:
+        return f"{self.prefix}-{self.issued + offset + 1:03d}"
+
+    def is_ours(self, text: str) -> bool:
+        return text.strip().upper().startswith(f"{self.prefix}-")
+
+    def knows(self, name: str) -> bool:
+        return self.is_ours(name) or len(self.labelled.get(name, ())) == 1
+
+    def find(self, text: str) -> Experiment | None:
+        """The experiment with this id, whatever its case and leading zeros."""
+        match = re.fullmatch(rf"{self.prefix}-(\d{{1,9}})", text.strip().upper())
+        return self.experiments.get(f"{self.prefix}-{int(match[1]):03d}") if match else None
+
+    def named(self, name: str) -> Experiment:
+        """The experiment with this id, or the only one with this label."""
+        name = str(name)
+        if experiment := self.find(name):
+            return experiment
+        labelled = self.labelled.get(name, [])
+        if len(labelled) > 1:
+            ids = some([experiment.id for experiment in labelled])
+            raise InputError(f"Several experiments have the label '{name}'. Give one of their ids: {ids}.")
+        if not labelled:
+            raise InputError(f"This campaign has no experiment '{name}'. Its ids start with {self.prefix}-.")
+        return labelled[0]
+
+    def with_labels(self, text: str) -> str:
+        """The text with the user's own label after each id."""
+
+        def called(id: re.Match[str]) -> str:
+            return found.called if (found := self.find(id[0])) else id[0]
+
+        return re.sub(rf"{self.prefix}-\d+", called, text)
+
+    def identified(self, record: Record) -> Experiment | None:
+        """The experiment that a row names by our id or, if it gives no recipe, by the user's label."""
+        has_recipe = not cells_of(record).keys().isdisjoint(self.spec.variables)
+        if not record.id or (has_recipe and not self.is_ours(record.id)):
+            return None
+        try:
+            return self.named(record.id)
+        except InputError as error:
+            why = "" if self.is_ours(record.id) else " A new sample needs its recipe."
+            raise InputError(f"{record.place}, column id: {error}{why}") from None
+
+    @cached_property
+    def labelled(self) -> dict[str, list[Experiment]]:
+        by_label: dict[str, list[Experiment]] = {}
+        for experiment in self.experiments.values():
+            if experiment.label:
+                by_label.setdefault(experiment.label, []).append(experiment)
+        return by_label
+
+    @cached_property
+    def surrogate(self) -> "Surrogate | None":
+        """A model of the results, if there are any. Its code loads on use, so that `status` needs none."""
+        from nextbatch.models.surrogate import Surrogate
+        from nextbatch.models.threads import one_thread
+        from nextbatch.space.space import space_of
+
+        if not self.history.measured.any():
+            return None
+        with one_thread():
+            return Surrogate.fit(space_of(self.spec), self.history, self.scratch_memory())
+
+    def scratch_memory(self) -> Memory:
+        """A copy that a model may change."""
+        return {name: np.array(array) for name, array in self.memory.items()}
+
+    def after(
+        self, events: Sequence[Event], spec: Spec, versions: Mapping[str, Experiment], memory: Memory
+    ) -> "State":
+        """The state after these events, which left these as the latest versions of their experiments."""
+        experiments = {**self.experiments, **versions}
+        undone = [id for id, version in versions.items() if version.status == UNDONE]
+        for id in undone:
+            del experiments[id]
+        if undone or spec is not self.spec or len(versions) > len(self.experiments) // 4:
+            history = History.of(spec, list(experiments.values()))
+        else:
+            history = self._history_with(experiments, versions)
+        return State(
+            self.prefix,
+            spec,
+            history,
+            experiments,
+            memory,
+            event=events[-1],
+            round=self.round + sum(event.kind == "ask" for event in events),
+            evidence=max((event.number for event in events if event.kind != "ask"), default=self.evidence),
+            issued=max([self.issued, *(version.number for version in versions.values())]),
+        )
+
+    def _history_with(
+        self, experiments: Mapping[str, Experiment], versions: Mapping[str, Experiment]
+    ) -> History:
+        """Only the changed rows are worked out again, so that a round costs little in a long campaign."""
+        rows: dict[int, Experiment] = {}
+        for row, id in zip(range(len(experiments) - 1, -1, -1), reversed(list(experiments)), strict=True):
+            if len(rows) == len(versions):
+                break
+            if id in versions:
+                rows[row] = versions[id]
+        changed = History.of(self.spec, list(rows.values()))
+
+        def patched(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+            array = np.empty((len(experiments), *old.shape[1:]), np.result_type(old, new))
+            array[: len(old)] = old
+            array[list(rows)] = new
+            return array
+
+        columns = ("values", "results", "noise", "status")
+        arrays = {name: patched(getattr(self.history, name), getattr(changed, name)) for name in columns}
+        if any(version.planned for latest in versions.values() for version in latest.versions()):
+            planned = [experiment.planned for experiment in experiments.values() if experiment.planned]
+            arrays["planned"] = design_values(self.spec, planned)
+        return replace(self.history, **arrays)
+
+
+def some(names: Sequence[object], most: int = 5) -> str:
+    """The first few of a list, for a message."""
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(map(str, names[:most])) + more

@@ -1,0 +1,1 @@
+"""What has been measured, as arrays, and which results are better."""

@@ -1,0 +1,78 @@
+"""A campaign's experiments as arrays: all that models and strategies know of the past."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+import numpy as np
+
+from nextbatch.spec.schema import Spec, Value, label_code
+
+StatusName = Literal["pending", "done", "failed", "cancelled", "excluded"]
+STATUSES = get_args(StatusName)
+
+# What models and strategies carry between rounds. Plain arrays, so that a campaign file can hold them.
+Memory = dict[str, np.ndarray]
+
+
+def design_values(spec: Spec, designs: Sequence[Mapping[str, Value]]) -> np.ndarray:
+    """Designs as (designs, variables) numbers in the user's units. What is not known is NaN."""
+    values = np.empty((len(designs), len(spec.variables)))
+    for column, name in enumerate(spec.variables):
+        if name in spec.settings and spec.settings[name].labels:
+            values[:, column] = [label_code(design[name]) if name in design else np.nan for design in designs]
+        else:
+            values[:, column] = [design.get(name, np.nan) for design in designs]
+    return values
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One experiment, as far as a model cares."""
+
+    design: Mapping[str, Value]  # As it was really made.
+    status: str = "done"
+    results: Mapping[str, float] = field(default_factory=dict)
+    noise: Mapping[str, float] = field(default_factory=dict)  # Known standard deviations.
+    planned: Mapping[str, Value] | None = None  # As it was proposed, where that differs.
+
+
+@dataclass(frozen=True)
+class History:
+    """One row for each experiment, oldest first, whatever its status."""
+
+    values: np.ndarray  # (rows, variables)
+    results: np.ndarray  # (rows, targets); NaN where not measured, and in every row that is not done
+    noise: np.ndarray  # (rows, targets); NaN where not known
+    status: np.ndarray  # (rows,) text
+    planned: np.ndarray  # (any, variables): proposals that were then made a little differently
+
+    @classmethod
+    def of(cls, spec: Spec, trials: Sequence[Trial]) -> "History":
+        def by_target(rows: Iterable[Mapping[str, float]]) -> np.ndarray:
+            table = [[row.get(name, np.nan) for name in spec.targets] for row in rows]
+            return np.array(table, dtype=float).reshape(len(trials), len(spec.targets))
+
+        return cls(
+            values=design_values(spec, [trial.design for trial in trials]),
+            results=by_target(trial.results if trial.status == "done" else {} for trial in trials),
+            noise=by_target(trial.noise for trial in trials),
+            status=np.array([trial.status for trial in trials], dtype=str),
+            planned=design_values(spec, [trial.planned for trial in trials if trial.planned]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.status)
+
+    @property
+    def measured(self) -> np.ndarray:
+        """Which rows have at least one result."""
+        return np.isfinite(self.results).any(axis=1)
+
+    @property
+    def pending(self) -> np.ndarray:
+        return self.status == "pending"
+
+    @property
+    def failed(self) -> np.ndarray:
+        return self.status == "failed"

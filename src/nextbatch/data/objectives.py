@@ -1,0 +1,79 @@
+"""What is wanted of the results. `results` are (rows, targets) in the user's units, NaN where unknown."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from nextbatch.data.history import History, Memory
+from nextbatch.data.pareto import non_dominated
+from nextbatch.spec.schema import Spec
+
+
+class Goals:
+    def __init__(self, spec: Spec, scales: Mapping[str, float]) -> None:
+        self.targets = list(spec.targets.values())
+        self.columns = [column for column, target in enumerate(self.targets) if target.goal is not None]
+        self.scales = dict(scales)
+        self.weighted = any(self.targets[column].weight for column in self.columns)
+        self.pareto = len(self.columns) > 1 and not self.weighted
+        self.lows = np.array([-np.inf if t.at_least is None else t.at_least for t in self.targets])
+        self.highs = np.array([np.inf if t.at_most is None else t.at_most for t in self.targets])
+        self.limited = np.isfinite(self.lows) | np.isfinite(self.highs)
+        # Each goal's factor in the figure of merit.
+        weights = np.array([self.targets[column].weight or 1.0 for column in self.columns])
+        divisors = [self.scales.get(list(spec.targets)[column], 1.0) for column in self.columns]
+        self.factors = weights / weights.sum() / divisors
+
+    @classmethod
+    def of(cls, spec: Spec, history: History, memory: Memory) -> "Goals":
+        """With each scale from the spec, else as remembered, else the target's spread so far."""
+        scales = {}
+        for (name, target), results in zip(spec.targets.items(), history.results.T, strict=True):
+            known = results[np.isfinite(results)]
+            if target.weight is None:
+                continue
+            if target.scale:
+                scales[name] = target.scale
+            elif f"scale/{name}" in memory:
+                scales[name] = float(memory[f"scale/{name}"].item())
+            elif len(known) and np.ptp(known) > 0:
+                scales[name] = float(known.std(ddof=1))
+        return cls(spec, scales)
+
+    def remember_scales(self, memory: Memory) -> None:
+        """Store the scales, so that the figure of merit never drifts."""
+        for name, scale in self.scales.items():
+            memory.setdefault(f"scale/{name}", np.array([scale]))
+
+    def matters(self, column: int) -> bool:
+        """Whether the target has a goal or a limit, and is not merely recorded."""
+        return column in self.columns or bool(self.limited[column])
+
+    def aim(self, column: int) -> float | None:
+        goal = self.targets[column].goal
+        return goal if isinstance(goal, float) else None
+
+    def utility(self, column: int, results: np.ndarray) -> np.ndarray:
+        """One target's results, turned so that higher is better."""
+        if (aim := self.aim(column)) is not None:
+            return -np.abs(results - aim)
+        target = self.targets[column]
+        only_a_ceiling = target.goal is None and target.at_least is None and target.at_most is not None
+        return -results if target.goal == "min" or only_a_ceiling else results
+
+    def utilities(self, results: np.ndarray) -> np.ndarray:
+        """(rows, goals) in a Pareto search, else (rows, 1): the goal or the figure of merit."""
+        if not self.columns:
+            return np.where(np.isnan(results[:, self.limited]).any(axis=1, keepdims=True), np.nan, 0.0)
+        each = np.column_stack([self.utility(column, results[:, column]) for column in self.columns])
+        return each @ self.factors[:, None] if self.weighted else each
+
+    def within_limits(self, results: np.ndarray) -> np.ndarray:
+        """Whether every limit is known to be met."""
+        return np.all(((self.lows <= results) & (results <= self.highs))[:, self.limited], axis=1)
+
+    def front(self, results: np.ndarray) -> np.ndarray:
+        """Indexes of the best row within the limits, or of the Pareto front."""
+        utilities = self.utilities(results)
+        rows = np.flatnonzero(self.within_limits(results) & np.isfinite(utilities).all(axis=1))
+        return rows[non_dominated(utilities[rows])]

@@ -1,0 +1,1 @@
+"""What the results predict. `base` is the interface, and `fit` the way in."""

@@ -1,0 +1,133 @@
+"""An exact Gaussian process, conditioned on results. It works on warped results: mean 0, deviation 1."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from nextbatch.models.gp.kernel import Kernel, covariance, covariance_gradient
+from nextbatch.models.gp.observations import Observations
+from nextbatch.models.gp.warp import Warp
+
+JITTER = 1e-9  # Of the prior variance: keeps near-equal rows from breaking the factorisation.
+CHUNK_CELLS = 1_000_000
+
+
+@dataclass(frozen=True)
+class GaussianProcess:
+    kernel: Kernel
+    noise: float  # The variance of one measurement.
+    warp: Warp
+    known: np.ndarray  # (features, recipes)
+    factor: np.ndarray  # U, upper triangular and in Fortran order, with K = U'U
+    weights: np.ndarray  # K⁻¹ y
+
+    @classmethod
+    def conditioned(cls, kernel: Kernel, noise: float, warp: Warp, seen: Observations) -> "GaussianProcess":
+        means, variances = seen.pooled(warp(seen.results), measurement_variances(noise, warp, seen))
+        known = np.ascontiguousarray(seen.points.T)
+        basis = kernel.basis(seen.points)
+        gram = _with_trend(covariance(kernel, seen.points, known, True), basis, basis)
+        gram.flat[:: len(gram) + 1] += variances + JITTER * kernel.variance
+        factor, failure = lapack.dpotrf(gram.T, overwrite_a=True)
+        if failure:
+            raise np.linalg.LinAlgError("The covariance matrix is not positive definite.")
+        return cls(kernel, noise, warp, known, factor, lapack.dpotrs(factor, means)[0])
+
+    @cached_property
+    def basis(self) -> np.ndarray:
+        return self.kernel.basis(self.known.T)
+
+    @cached_property
+    def inverse_factor(self) -> np.ndarray:
+        return lapack.dtrtri(self.factor)[0]
+
+    def mean(self, points: np.ndarray) -> np.ndarray:
+        betweens = (self._covariance(chunk, self.kernel.basis(chunk)) for chunk in self._chunks(points))
+        return np.concatenate([between @ self.weights for between in betweens])
+
+    def predict(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and deviation of the true value, without the noise of measuring it."""
+        means, variances = [], []
+        for chunk in self._chunks(points):
+            basis = self.kernel.basis(chunk)
+            between = self._covariance(chunk, basis)
+            means.append(between @ self.weights)
+            whitened = self._whiten(between)
+            variances.append(np.einsum("ij,ij->i", basis, basis) - np.einsum("ij,ij->j", whitened, whitened))
+        variance = self.kernel.variance + np.concatenate(variances)
+        return np.concatenate(means), np.sqrt(np.maximum(variance, 1e-12))
+
+    def joint(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and the covariance matrix of the true values."""
+        return self.mean(points), self._joint(points)[1]
+
+    def leave_one_out(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each recipe's error and its deviation, as predicted from all the other recipes."""
+        precision = np.einsum("ij,ij->i", self.inverse_factor, self.inverse_factor)
+        return self.weights / precision, precision**-0.5
+
+    def kernel_gradient(self) -> tuple[np.ndarray, np.ndarray]:
+        """Of minus the log likelihood, in the kernel's log parameters; and, on the way, K⁻¹'s diagonal."""
+        precision = lapack.dpotri(self.factor)[0].T
+        weights = precision - np.outer(self.weights, self.weights)
+        gradient = covariance_gradient(self.kernel, self.known, weights)
+        by_term = np.zeros(1)
+        if self.basis.size:
+            by_term = np.einsum("ij,ij->j", self.basis, blas.dsymm(0.5, weights.T, self.basis))
+        return np.append(gradient, [by_term[:-1].sum(), by_term[-1]]), precision.diagonal()
+
+    def assuming(self, points: np.ndarray) -> "GaussianProcess":
+        """As if these had come out just as predicted: the same mean, and no doubt left there."""
+        whitened, remaining = self._joint(points)
+        remaining.flat[:: len(points) + 1] += 1e-7 * self.kernel.variance
+        corner = np.linalg.cholesky(remaining).T
+        grown = replace(
+            self,
+            known=np.ascontiguousarray(np.hstack([self.known, points.T])),
+            factor=_bordered(self.factor, whitened, corner),
+            weights=np.append(self.weights, np.zeros(len(points))),
+        )
+        # The inverse grows by a border too, which spares a cubic cost for each design of a batch.
+        inverse, corner = self.inverse_factor, lapack.dtrtri(corner)[0]
+        vars(grown)["inverse_factor"] = _bordered(inverse, -inverse @ whitened @ corner, corner)
+        return grown
+
+    def _joint(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        basis = self.kernel.basis(points)
+        whitened = self._whiten(self._covariance(points, basis))
+        prior = covariance(self.kernel, np.ascontiguousarray(points), np.ascontiguousarray(points.T), False)
+        return whitened, prior + basis @ basis.T - whitened.T @ whitened
+
+    def _covariance(self, points: np.ndarray, basis: np.ndarray) -> np.ndarray:
+        between = covariance(self.kernel, np.ascontiguousarray(points), self.known, False)
+        return _with_trend(between, basis, self.basis)
+
+    def _whiten(self, between: np.ndarray) -> np.ndarray:
+        """U'⁻¹ k as (recipes, points), written over `between`."""
+        return blas.dtrmm(1.0, self.inverse_factor, between.T, trans_a=True, overwrite_b=True)
+
+    def _chunks(self, points: np.ndarray) -> list[np.ndarray]:
+        size = max(1, CHUNK_CELLS // len(self.weights))
+        return [points[start : start + size] for start in range(0, max(1, len(points)), size)]
+
+
+def _bordered(triangle: np.ndarray, columns: np.ndarray, corner: np.ndarray) -> np.ndarray:
+    old = len(triangle)
+    grown = np.zeros((old + len(corner),) * 2, order="F")
+    grown[:old, :old], grown[:old, old:], grown[old:, old:] = triangle, columns, corner
+    return grown
+
+
+def _with_trend(between: np.ndarray, row_basis: np.ndarray, column_basis: np.ndarray) -> np.ndarray:
+    if not row_basis.size:
+        return between
+    return blas.dgemm(1.0, column_basis.T, row_basis.T, 1.0, between.T, trans_a=True, overwrite_c=True).T
+
+
+def measurement_variances(noise: float, warp: Warp, seen: Observations) -> np.ndarray:
+    """Of each warped result: the learned noise, and any that came with it."""
+    if not seen.known_sd.any():
+        return np.full(len(seen.results), noise)
+    return noise + ((warp(seen.results + seen.known_sd) - warp(seen.results - seen.known_sd)) / 2) ** 2

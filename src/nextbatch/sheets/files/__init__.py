@@ -1,0 +1,1 @@
+"""From text files, workbooks and Python objects to grids of cells."""

@@ -1,0 +1,163 @@
+"""What a table lacks: columns that it must have, blanks that have a meaning, and cells kept as text."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from nextbatch.chemistry.units import conversion
+from nextbatch.errors import InputError, did_you_mean
+from nextbatch.sheets.layout.matching import Matches
+from nextbatch.sheets.layout.table import Column, Table
+from nextbatch.sheets.records import Kind, Record
+from nextbatch.sheets.values.cells import as_text, folded, is_number
+from nextbatch.spec.schema import Design, Spec
+
+_KIND_WORDS: dict[Kind, str] = {
+    "missing": "says that there is no value",
+    "error": "is a spreadsheet's error, or no finite number",
+    "bound": "is a bound, not a value",
+    "range": "is a range, not a value",
+    "approximate": "is only approximate",
+    "text": "is not a number in this column's unit",
+}
+_OUR_COLUMNS = re.compile(r".*_(pred|sd|planned)|p_success|proposed_by|reason|candidate_row|weighing|crash")
+
+
+def no_column(wanted: str, free: Sequence[Column]) -> str:
+    if weighed := next((column for column in free if wanted in column.names[1:]), None):
+        return f"there is no column for '{wanted}': {weighed.shown} is a mass, not a share of the mixture."
+    headers = [column.names[-1] for column in free if column.header]
+    return f"there is no column for '{wanted}'.{did_you_mean(wanted, headers)}"
+
+
+def check_variable_columns(table: Table, matches: Matches, spec: Spec, index: int) -> None:
+    """The row at `index` is a new experiment, so the table must be able to give a whole recipe."""
+    absent = [
+        mixture.formula or next(part for part in mixture.parts if part != mixture.balance)
+        for name, mixture in spec.mixtures.items()
+        if name not in matches.formulas and matches.columns.keys().isdisjoint(mixture.parts)
+    ]
+    absent += [
+        name
+        for name, setting in spec.settings.items()
+        if name not in matches.columns and setting.fixed is None
+    ]
+    if not absent:
+        return
+    message = no_column(spec.headers.get(absent[0], absent[0]), matches.free)
+    if not (column := matches.own.get("id")):
+        raise InputError(f"{table.name}: {message}")
+    cell = table.rows[index][column.index]
+    why = "the id is blank" if cell is None else f"the id '{as_text(cell)}' is not known"
+    raise InputError(f"{table.place(index, column)}: {why}, so the row needs a whole recipe, but {message}")
+
+
+def unused_columns(table: Table, matches: Matches, spec: Spec) -> list[str]:
+    return [
+        column.shown
+        for column in _users_own(matches, spec)
+        if any(row[column.index] is not None for row in table.rows)
+    ]
+
+
+def _users_own(matches: Matches, spec: Spec) -> list[Column]:
+    """The columns that were not read, but for those that nextbatch writes itself."""
+    weighed = (spec.units.keys() - spec.targets.keys()) | spec.stock.keys()
+    return [
+        column
+        for column in matches.free
+        if weighed.isdisjoint(column.names[1:]) and not _OUR_COLUMNS.fullmatch(column.names[-1])
+    ]
+
+
+def check_target_columns(table: Table, matches: Matches, spec: Spec) -> None:
+    """Results under a misspelt header would be lost without a word."""
+    absent = [spec.headers.get(name, name) for name in spec.targets if name not in matches.columns]
+    suspects = [
+        column
+        for column in (_users_own(matches, spec) if absent else ())
+        if column.names[-1] not in ("round", "batch") and any(map(is_number, table.cells(column)))
+    ]
+    our_batch = any(column.header == "proposed_by" for column in matches.free)
+    if suspects and len(absent) == len(spec.targets) and not our_batch:
+        raise InputError(
+            f"{table.name}: {no_column(absent[0], suspects)} "
+            "If there are no results yet, add an empty column for them."
+        )
+    if suspects:
+        table.notes += [f"{table.name}: {no_column(name, suspects)}" for name in absent]
+
+
+def check_twin_columns(table: Table, matches: Matches, spec: Spec) -> None:
+    """Tables that were pasted together may hold one quantity under `YS` and under `YS (MPa)`."""
+    for name, column in matches.columns.items():
+        if name in spec.headers or (name not in spec.settings and name not in spec.targets):
+            continue  # The spec says which column it means, and a mixture's total shows a gap.
+        unit = spec.units[name] or column.unit
+        for twin in matches.free:
+            if folded(name) not in map(folded, twin.names):
+                continue
+            if twin.unit and unit and not conversion(twin.unit, unit):
+                continue
+            for index, row in enumerate(table.rows):
+                if row[column.index] is None and row[twin.index] is not None:
+                    raise InputError(
+                        f"{table.place(index, twin)}: this looks like {name}, which is read from column "
+                        f"{column.shown} and is blank there. Put both in one column, or rename this one."
+                    )
+
+
+def complete_recipes(table: Table, matches: Matches, spec: Spec, new: Mapping[int, Record]) -> None:
+    """In a new recipe, a blank step was left out, and context with no column is as the spec fixes it."""
+    defaults: Design = {}
+    for name, setting in spec.settings.items():
+        default = setting.fixed if setting.skip is None and name not in matches.columns else setting.skip
+        if default is not None:
+            defaults[name] = default
+    unknown = defaultdict(list)
+    for index, record in new.items():
+        if len(record.design) == len(spec.variables) or (
+            len(defaults) < len(spec.variables) and not (record.design or record.results or record.unread)
+        ):
+            continue
+        if record.design or len(defaults) == len(spec.variables):
+            _fill_defaults(record, defaults, spec)
+        elif 0 < len(record.results) == len(table.columns) - table.rows[index].count(None):
+            raise InputError(
+                f"{table.place(index)}: there is a result, but no recipe and no id. "
+                "Fill in the row, or remove it if it is a total."
+            )
+        for name in spec.variables:
+            if name not in record.design and name not in record.unread:
+                unknown[name].append(index)
+    by_rows = defaultdict(list)
+    for name, indexes in unknown.items():
+        by_rows[tuple(indexes)].append(name)
+    for rows, names in by_rows.items():
+        table.notes.append(f"{table.places(rows)}: no value for {', '.join(names)}, which stays unknown.")
+
+
+def _fill_defaults(record: Record, defaults: Design, spec: Spec) -> None:
+    # A blank time beside a temperature is not known, rather than skipped.
+    made = {
+        spec.settings[name].skip_with or name
+        for name, value in defaults.items()
+        if name in record.unread or record.design.get(name, value) != value
+    }
+    for name, value in defaults.items():
+        if (spec.settings[name].skip_with or name) not in made:
+            record.design.setdefault(name, value)
+
+
+def report_unread(table: Table, matches: Matches, records: Mapping[int, Record]) -> None:
+    rows = defaultdict(list)
+    for index, record in records.items():
+        for name, cell in record.unread.items():
+            if cell.kind != "failed":
+                rows[name, cell.kind].append(index)
+    for (name, kind), indexes in rows.items():
+        text = records[indexes[0]].unread[name].text[:80]
+        table.notes.append(
+            f"{table.places(indexes)}, column {matches.columns[name].shown}: '{text}' {_KIND_WORDS[kind]}. "
+            "It is kept as text, and left out of the model."
+        )

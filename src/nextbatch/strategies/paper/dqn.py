@@ -1,0 +1,83 @@
+"""`paper-dqn`: the published model-based agent. It trains on the surrogate, and a proposal is one episode."""
+
+import numpy as np
+from pydantic import Field
+
+from nextbatch.rl import simulated
+from nextbatch.rl.agent import Agent, Chance, Settings, Widths
+from nextbatch.rl.diagnostics import DivergenceError
+from nextbatch.rl.network import Network
+from nextbatch.rl.process import DesignProcess, Score
+from nextbatch.strategies.base import Proposal, Round, Strategy
+from nextbatch.strategies.episodes import first_untried
+from nextbatch.strategies.merits import measured_merits
+from nextbatch.strategies.paper.model import fit_process
+
+MOST_RESTARTS = 4  # In one ask.
+
+
+class PaperSettings(Settings):
+    """What the paper's two agents share."""
+
+    batch_size: int = Field(default=128, ge=1, le=4096)
+    capacity: int = Field(default=20_000, ge=1, le=1_000_000)
+    target_every: int = Field(default=10, ge=1)
+    double: bool = True
+    clip: float | None = Field(default=1.0, gt=0)
+    epsilon_start: Chance = 0.95
+
+
+class PaperDqnOptions(PaperSettings):
+    hidden: Widths = (64, 32)
+    learning_rate: float = Field(default=5e-4, gt=0)
+    discount: Chance = 1.0
+    epsilon_decay: Chance = 0.99
+    epsilon: Chance = 0.1  # In the episode that proposes.
+    episodes: int = Field(default=200, ge=0)  # Of training, in each round.
+    random_steps: int = Field(default=500, ge=0, le=1_000_000)  # That fill the buffer first.
+    side_by_side: int = Field(default=4, ge=1)  # Episodes played at once, before their updates.
+
+
+class PaperDqn(Strategy):
+    name = "paper-dqn"
+    Options = PaperDqnOptions
+
+    def __init__(self, round: Round) -> None:
+        super().__init__(round)
+        space = round.space
+        # Resetting one part of a mixture would break its total, so a mixture is built up from nothing.
+        self.overwriting = not space.grid.blends
+        process = DesignProcess(space, self.overwriting)
+        self.agent = remembered_agent(self, process)
+        if len((seen := measured_merits(round)).merits) > 1:
+            gp = fit_process(round.features, seen, round.memory)
+            self._train(process, lambda levels: gp.mean(round.features(space.values(levels))))
+            self.agent.store(round.memory, f"{self.name}/")
+
+    def _train(self, process: DesignProcess, score: Score) -> None:
+        """With the published settings the Q-values sometimes run away. A new network then takes over."""
+        options, memory, key = self.options, self.round.memory, f"{self.name}/restarts"
+        for spare in range(MOST_RESTARTS, -1, -1):
+            try:
+                simulated.train(
+                    self.agent, process, score, options.episodes, options.random_steps, options.side_by_side
+                )
+                return
+            except DivergenceError:
+                if not spare:
+                    raise
+                memory[key] = np.array(memory.get(key, 0) + 1)
+                self.agent = Agent(options, Network(self.agent.network.sizes, self.round.rng), self.round.rng)
+
+    def propose(self) -> Proposal | None:
+        if not self.agent.network.updates:
+            return None
+        process = DesignProcess(self.round.space, self.overwriting)
+        return first_untried(self, lambda epsilons: process.play(self.agent, epsilons), self.options.epsilon)
+
+
+def remembered_agent(strategy: Strategy, process: DesignProcess) -> Agent:
+    process.check_size()
+    round, options = strategy.round, strategy.options
+    sizes = (process.inputs, *options.hidden, process.actions)
+    return Agent.remembered(options, sizes, round.rng, round.memory, f"{strategy.name}/")

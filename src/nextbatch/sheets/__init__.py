@@ -3,15 +3,18 @@
 from nextbatch.sheets.drafting import Draft, draft
 from nextbatch.sheets.reader import read_records
 from nextbatch.sheets.records import Reading, Record, Source, Unread, Upload
+from nextbatch.sheets.values.bounds import Bounds, bounds_of
 from nextbatch.sheets.writer import check_output, headers_of, table_bytes, write_table
 
 __all__ = [
+    "Bounds",
     "Draft",
     "Reading",
     "Record",
     "Source",
     "Unread",
     "Upload",
+    "bounds_of",
     "check_output",
     "draft",
     "headers_of",

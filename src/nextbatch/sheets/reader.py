@@ -74,7 +74,7 @@ def read_records(
     kept = {index: record for index, record in enumerate(records) if index not in left_out}
     new = {index: record for index, record in kept.items() if stored[index] is None}
     gaps.complete_recipes(table, matches, spec, new)
-    gaps.report_unread(table, matches, kept)
+    gaps.report_unread(table, matches, spec, kept)
     unused = gaps.unused_columns(table, matches, spec)
     return Reading(table.name, list(kept.values()), table.notes, headers, unused, omissions)
 

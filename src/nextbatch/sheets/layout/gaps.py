@@ -9,6 +9,7 @@ from nextbatch.errors import InputError, did_you_mean
 from nextbatch.sheets.layout.matching import Matches
 from nextbatch.sheets.layout.table import Column, Table
 from nextbatch.sheets.records import Kind, Record
+from nextbatch.sheets.values.bounds import bounds_of
 from nextbatch.sheets.values.cells import as_text, folded, is_number
 from nextbatch.spec.schema import Design, Spec
 
@@ -20,7 +21,10 @@ _KIND_WORDS: dict[Kind, str] = {
     "approximate": "is only approximate",
     "text": "is not a number in this column's unit",
 }
-_OUR_COLUMNS = re.compile(r".*_(pred|sd|planned)|p_success|proposed_by|reason|candidate_row|weighing|crash")
+_OUR_COLUMNS = re.compile(
+    r".*_(pred|sd|planned)|p_success|p_meets|extrapolates|proposed_by|reason|candidate_row|weighing|crash"
+    r"|measure|well"
+)
 
 
 def no_column(wanted: str, free: Sequence[Column]) -> str:
@@ -149,7 +153,7 @@ def _fill_defaults(record: Record, defaults: Design, spec: Spec) -> None:
             record.design.setdefault(name, value)
 
 
-def report_unread(table: Table, matches: Matches, records: Mapping[int, Record]) -> None:
+def report_unread(table: Table, matches: Matches, spec: Spec, records: Mapping[int, Record]) -> None:
     rows = defaultdict(list)
     for index, record in records.items():
         for name, cell in record.unread.items():
@@ -157,7 +161,8 @@ def report_unread(table: Table, matches: Matches, records: Mapping[int, Record])
                 rows[name, cell.kind].append(index)
     for (name, kind), indexes in rows.items():
         text = records[indexes[0]].unread[name].text[:80]
+        bounded = name in spec.targets and bounds_of(text, spec.units[name])
         table.notes.append(
             f"{table.places(indexes)}, column {matches.columns[name].shown}: '{text}' {_KIND_WORDS[kind]}. "
-            "It is kept as text, and left out of the model."
+            + ("It is kept as such." if bounded else "It is kept as text, and left out of the model.")
         )

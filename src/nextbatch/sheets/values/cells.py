@@ -16,10 +16,10 @@ Cell = float | str | None
 
 _DIGITS = r"(?:\d{1,3}(?:'\d{3})+(?:[.,]\d+)?|\d+(?:[.,]\d+)*\.?|[.,]\d+)"
 _POWER = r"(?:[eE]|\s*[x×*·]\s*10\s*(?:\^|(?=-)))([+-]?\d+)"
-_NUMBER = rf"[+-]?{_DIGITS}(?:{_POWER.replace('([', '(?:[')})?"
+NUMBER = rf"[+-]?{_DIGITS}(?:{_POWER.replace('([', '(?:[')})?"
 _QUANTITY = re.compile(
-    rf"(?P<value>{_NUMBER})\s*(?P<early>[^\d\s±+(][^±+]*?)??"
-    rf"(?:\s*\(?(?:±|\+/?-)\s*(?P<noise>{_NUMBER})\s*(?P<late>[^\d\s)][^)]*)?\)?)?"
+    rf"(?P<value>{NUMBER})\s*(?P<early>[^\d\s±+(][^±+]*?)??"
+    rf"(?:\s*\(?(?:±|\+/?-)\s*(?P<noise>{NUMBER})\s*(?P<late>[^\d\s)][^)]*)?\)?)?"
 )
 # Spaces between thousands. "950 960" may be two readings, so an ordinary space counts only after one digit.
 _THOUSANDS_SPACE = re.compile(r"(?:(?<=\d)[\xa0\u2009\u202f]|(?<![\d.,]\d)(?<=\d) )(?=\d{3}(?!\d))")
@@ -32,10 +32,10 @@ _KINDS: dict[Kind, str] = {
     "failed": r"fail(ed|ure)?\b.*",
     "missing": r"[-?/.]+|nan|n[./]?\s?[adm]\.?|null|none|nil|tb[ad]|pending|missing|unknown|not \w+",
     "error": r"#\S+|err:\d+|[+-]?(inf(inity)?|∞)",
-    "bound": rf"([<>≤≥≦≧]=?|(max|min|up to|over|above|under|below)\.?)\s*{_NUMBER}.*"
-    rf"|{_NUMBER}\s*(\+|max\.?)|tr(ace)?\.?|<\s*[a-z]+|bdl",
-    "range": rf"{_NUMBER}\s*(-|~|to|\.\.+)\s*{_NUMBER}.*",
-    "approximate": rf"([~≈∼]|(ca|approx|about|around)\.?)\s*{_NUMBER}.*",
+    "bound": rf"([<>≤≥≦≧]=?|(max|min|up to|over|above|under|below)\.?)\s*{NUMBER}.*"
+    rf"|{NUMBER}\s*(\+|max\.?)|tr(ace)?\.?|<\s*[a-z]+|bdl",
+    "range": rf"{NUMBER}\s*(-|~|to|\.\.+)\s*{NUMBER}.*",
+    "approximate": rf"([~≈∼]|(ca|approx|about|around)\.?)\s*{NUMBER}.*",
 }
 _KIND_PATTERNS = {kind: re.compile(pattern, re.IGNORECASE | re.DOTALL) for kind, pattern in _KINDS.items()}
 _BALANCE = re.compile(r"bal(ance)?\.?|rem(ainder)?\.?|rest|base|余量?", re.IGNORECASE)
@@ -105,12 +105,6 @@ def parse(text: str) -> Quantity | Unread:
         return quantity
     kinds = (kind for kind, pattern in _KIND_PATTERNS.items() if pattern.fullmatch(simple[:_LONGEST_NUMBER]))
     return Unread(text, next(kinds, "text"))
-
-
-def ceiling(unread: Unread) -> str | None:
-    """The top of `<40 ppm` or of `1 - 5`, as text for `parse`."""
-    top = re.fullmatch(rf"(?:[<≤≦]=?|{_NUMBER}\s*-)\s*(.+)", plain(unread.text))
-    return top[1] if top else "0" if unread.kind == "bound" and unread.text.isalpha() else None
 
 
 def _quantity(text: str) -> Quantity | None:

@@ -9,7 +9,8 @@ from nextbatch.sheets.layout.gaps import no_column
 from nextbatch.sheets.layout.matching import Matches
 from nextbatch.sheets.layout.table import Column
 from nextbatch.sheets.records import Record, Unread
-from nextbatch.sheets.values.cells import ceiling, is_balance
+from nextbatch.sheets.values.bounds import bounds_of
+from nextbatch.sheets.values.cells import is_balance
 from nextbatch.sheets.values.quantities import Noisy, Numbers, Read
 from nextbatch.sheets.values.settings import check_not_words
 from nextbatch.sheets.values.shares import rebased
@@ -121,15 +122,14 @@ class MixtureColumns:
                 if cell.kind == "missing":
                     missing.append(part)
                 else:
-                    vague |= not self._is_trace(cell, index, part)
+                    vague |= not self._is_trace(cell)
         if not balance and self.mixture.balance not in cells:
             balance = self.mixture.balance
         return _Row(amounts, balance, missing, vague)
 
-    def _is_trace(self, cell: Unread, index: int, part: str) -> bool:
-        top = ceiling(cell)
-        most = top and self.numbers.read_text(top, index, self.columns[part], self.unit, self._scale(part))
-        return isinstance(most, float) and most <= _TRACE * self.total
+    def _is_trace(self, cell: Unread) -> bool:
+        bounds = bounds_of(cell.text, self.unit)
+        return bounds.high <= _TRACE * self.total if bounds else cell.kind == "bound" and cell.text.isalpha()
 
     def _completed(self, index: int, record: Record, row: _Row, stored: Design | None) -> Amounts:
         """Blanks are as stored, or else 0; the balance makes up the rest; and the total is checked."""

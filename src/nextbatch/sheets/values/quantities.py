@@ -9,6 +9,7 @@ from nextbatch.errors import InputError
 from nextbatch.limits import MAX_NUMBER
 from nextbatch.sheets.layout.table import Column, Table
 from nextbatch.sheets.records import Unread
+from nextbatch.sheets.values.bounds import between, bounds_of, ends
 from nextbatch.sheets.values.cells import Cell, Quantity, Written, parse
 
 # Numbers that mean the same everywhere, which are nearly all. 1.234 is not one of them.
@@ -104,6 +105,8 @@ class Numbers:
     def read_text(self, text: str, index: int, column: Column, unit: str | None, convert: Conversion) -> Read:
         quantity = parse(text)
         if isinstance(quantity, Unread):
+            if quantity.kind in ("bound", "range"):
+                return self._bounded(quantity, index, column, unit, convert)
             return self._in_own_unit(quantity, index, column, unit, convert)
         value = self._number(quantity.value, text, index, column)
         noise = self._number(quantity.noise, text, index, column) if quantity.noise else None
@@ -115,6 +118,18 @@ class Numbers:
                 return Unread(text, "text")
             convert = typed._replace(offset=0.0) if column.index in self._differences else typed
         return convert(value) if noise is None else Noisy(convert(value), convert._replace(offset=0.0)(noise))
+
+    def _bounded(
+        self, unread: Unread, index: int, column: Column, unit: str | None, convert: Conversion
+    ) -> Unread:
+        """A bound is stored as text: reword it where only its table shows its unit or decimal mark."""
+        read = {
+            side: self.read_text(end, index, column, unit, convert) for side, end in ends(unread.text).items()
+        }
+        values = {side: value for side, value in read.items() if isinstance(value, float)}
+        if not values or len(values) < len(read) or between(values) == bounds_of(unread.text, unit):
+            return unread
+        return unread._replace(text=str(between(values)))
 
     def _in_own_unit(
         self, unread: Unread, index: int, column: Column, unit: str | None, convert: Conversion

@@ -14,10 +14,9 @@ import pandas as pd
 
 import nextbatch as nb
 from benchmarks.problems.tables import data, olympus
-from nextbatch.models.surrogate import Surrogate
+from nextbatch.models.fit import fit_surrogate
 from nextbatch.models.threads import one_thread
 from nextbatch.sheets import draft
-from nextbatch.space.space import space_of
 
 FOLDS = 3
 Z = 1.645
@@ -66,7 +65,7 @@ def fitted_folds(spec, history):
     fold = np.random.default_rng(0).permutation(recipe.max() + 1)[recipe] % FOLDS
     for held in fold == np.arange(FOLDS)[:, None]:
         rest = replace(history, results=np.where(held[:, None], np.nan, history.results))
-        yield held, Surrogate.fit(space_of(spec), rest, {})
+        yield held, fit_surrogate(spec, rest, {})
 
 
 def scores(spec, history, folds):

@@ -39,7 +39,9 @@ def episode_ends(seed):
         "untrained": Planner(space, trained.merit, untrained).play(starts, rng),
         "greedy": trained.play(starts, rng, guided=False),
     }
-    return {name: round.surrogate.models["FOM"].to_results(each.merits) for name, each in episodes.items()}
+    return {
+        name: round.surrogate.models["FOM"].scale.to_results(each.merits) for name, each in episodes.items()
+    }
 
 
 def with_interval(values):

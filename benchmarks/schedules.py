@@ -5,6 +5,7 @@ import os
 from functools import partial
 
 import numpy as np
+from nextbatch.strategies.auto import AutoOptions
 from threadpoolctl import threadpool_limits
 
 from benchmarks import runs, scores, summary
@@ -12,7 +13,6 @@ from benchmarks.methods.ours import Ours
 from benchmarks.problems import FUNCTIONS, TABLES
 from benchmarks.problems.grid import Grid
 from benchmarks.problems.pool import Pool
-from nextbatch.strategies.auto import AutoOptions
 
 FOLDER = runs.CURVES / "schedules"
 # Not the seeds of the comparison with peers, on which `auto` was chosen.

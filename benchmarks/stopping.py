@@ -19,9 +19,8 @@ from nextbatch.figures.style import GREY, colour, draw_legend, panels, png
 from nextbatch.insight import stopping
 from nextbatch.insight.prospects import possible_results
 from nextbatch.insight.review import review
-from nextbatch.models.surrogate import Surrogate
+from nextbatch.models.fit import fit_surrogate
 from nextbatch.models.threads import one_thread
-from nextbatch.space.space import space_of
 
 PLOT = Path(__file__).parents[1] / "docs/images/calibration.png"
 WORTHS = [0.2, 1, 5]  # As multiples of the default, since users state their own.
@@ -57,7 +56,7 @@ def development(count):
     signs, outcomes = [], []
     for seed in range(count):
         for _, _, (spec, history, memory), worth, came in moments("development", seed):
-            possible = possible_results(Surrogate.fit(space_of(spec), history, memory), history, memory)
+            possible = possible_results(fit_surrogate(spec, history, memory), history, memory)
             goals = Goals.of(spec, history, memory)
             outlook = stopping.Outlook.of(spec, goals, history.results, possible, worth)
             if not outlook.hopeless:

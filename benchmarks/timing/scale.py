@@ -19,10 +19,9 @@ EXACT = "nextbatch, exact"  # With its approximations switched off, to show what
 
 def ask_once(label, results, variables):
     if label == EXACT:
-        from nextbatch.models import surrogate
-        from nextbatch.models.gp import model as target
+        from nextbatch.models.gp import learning, model
 
-        target.MOST_RECIPES = surrogate.LARGE_RECIPES = results
+        learning.MOST_RECIPES = model.LARGE_RECIPES = results
     if label != "BoTorch":
         from benchmarks.methods.ours import Ours as make
     else:
@@ -48,7 +47,7 @@ def ask_once(label, results, variables):
 
 
 def compare(size, limit):
-    from nextbatch.models.surrogate import LARGE_RECIPES  # Here, so that BoTorch's process stays free of it.
+    from nextbatch.models.gp.model import LARGE_RECIPES  # Here, so that BoTorch's process stays free of it.
 
     results, variables = map(int, size.split("x"))
     others = [EXACT, "BoTorch"] if results > LARGE_RECIPES else ["BoTorch"]

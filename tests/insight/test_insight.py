@@ -7,7 +7,7 @@ import pytest
 import nextbatch as nb
 from nextbatch.data.objectives import Goals
 from nextbatch.insight.prospects import Bar, chances
-from nextbatch.models.surrogate import Surrogate
+from nextbatch.models import fit as fitting
 from nextbatch.spec.file import load_spec
 
 SPEC = {
@@ -150,7 +150,7 @@ def test_bad_options_are_refused(options):
 
 def test_predictions_share_one_fit_until_a_result_comes():
     campaign, design = told(simulated(count=8)), [{"a": 6, "b": 10, "c": 0}]
-    with patch.object(Surrogate, "fit", wraps=Surrogate.fit) as fit:
+    with patch.object(fitting, "fit_surrogate", wraps=fitting.fit_surrogate) as fit:
         first = campaign.predict(design)
         assert campaign.predict(design).equals(first) and fit.call_count == 1
     campaign.tell([design[0] | {"y": 120}])

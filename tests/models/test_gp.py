@@ -7,11 +7,12 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern
 
 from nextbatch.acquisition.normal import expected_approach, log_chance_between, log_expected_improvement
-from nextbatch.models.gp.fitting import NOISE, Likelihood, Recipe
+from nextbatch.models.gp.fitting import GPConfig, NegativeLogPosterior
+from nextbatch.models.gp.hyperparameters import Hyperparameters, prior_mode
 from nextbatch.models.gp.kernel import Kernel, covariance
 from nextbatch.models.gp.observations import Observations
 from nextbatch.models.gp.process import GaussianProcess
-from nextbatch.models.gp.warp import Warp
+from nextbatch.models.warp import Warp
 
 RNG = np.random.default_rng(0)
 POINTS = RNG.random((30, 3))[[*range(30), 0, 0, 5]]  # Three replicates.
@@ -21,8 +22,8 @@ NUMERIC = np.zeros(3, bool)
 
 
 def test_predictions_agree_with_scikit_learn():
-    problem = Likelihood.of(Observations.of(POINTS, RESULTS), NUMERIC, Recipe(additive=False))
-    gp = problem.process(problem.maximise(problem.prior_mode(), 20)[1])
+    problem = NegativeLogPosterior.of(Observations.of(POINTS, RESULTS), NUMERIC, GPConfig(additive=False))
+    gp = problem.process(problem.minimise(prior_mode(3), 20)[1])
     kernel = ConstantKernel(gp.kernel.amplitudes[0]) * Matern(gp.kernel.scales, nu=2.5) + ConstantKernel(1.0)
     peer = GaussianProcessRegressor(kernel, alpha=gp.noise, optimizer=None).fit(POINTS, gp.warp(RESULTS))
     np.testing.assert_allclose(gp.predict(NEW), peer.predict(NEW, return_std=True), atol=1e-5)
@@ -47,10 +48,12 @@ def test_additive_terms_agree_with_scikit_learn_along_a_search():
 @pytest.mark.parametrize("known_sd", [None, np.linspace(0, 0.3, 33)])
 def test_gradient_agrees_with_finite_differences(known_sd):
     points = np.column_stack([POINTS, POINTS[:, 2] > 0.5])
-    problem = Likelihood.of(Observations.of(points, RESULTS, known_sd), np.arange(4) == 3, Recipe())
-    hyper = problem.prior_mode() + 0.2 * np.random.default_rng(1).normal(size=14)
-    numeric = approx_fprime(hyper, lambda h: problem.loss(h)[0], 1e-6)
-    np.testing.assert_allclose(problem.loss(hyper)[1], numeric, atol=2e-3, rtol=1e-3)
+    problem = NegativeLogPosterior.of(
+        Observations.of(points, RESULTS, known_sd), np.arange(4) == 3, GPConfig()
+    )
+    hyper = prior_mode(4) + 0.2 * np.random.default_rng(1).normal(size=14)
+    numeric = approx_fprime(hyper, lambda h: problem(h)[0], 1e-6)
+    np.testing.assert_allclose(problem(hyper)[1], numeric, atol=2e-3, rtol=1e-3)
 
 
 @pytest.mark.parametrize("sd", [0.02, 0.3])
@@ -58,25 +61,25 @@ def test_noise_is_learned(sd):
     rng = np.random.default_rng(2)
     points = rng.random((120, 3))
     results = np.sin(4 * points[:, 0]) + points[:, 1] + sd * rng.normal(size=120)
-    problem = Likelihood.of(Observations.of(points, results), NUMERIC, Recipe(warped=False))
-    hyper = problem.maximise(problem.prior_mode(), 35)[1]
-    assert np.exp(hyper[NOISE] / 2) * results.std() == pytest.approx(sd, rel=0.3)
+    problem = NegativeLogPosterior.of(Observations.of(points, results), NUMERIC, GPConfig(warped=False))
+    hyper = problem.minimise(prior_mode(3), 35)[1]
+    assert np.exp(Hyperparameters.of(hyper).noise[0] / 2) * results.std() == pytest.approx(sd, rel=0.3)
 
 
 def test_a_bowl_is_learned_from_few_results():
     rng = np.random.default_rng(3)
     points, bottom = rng.random((30, 10)), np.linspace(0.3, 0.8, 10)
     results = -((points - bottom) ** 2).sum(axis=1)
-    problem = Likelihood.of(Observations.of(points, results), np.zeros(10, bool), Recipe())
-    gp = problem.process(problem.maximise(problem.prior_mode(), 35)[1])
+    problem = NegativeLogPosterior.of(Observations.of(points, results), np.zeros(10, bool), GPConfig())
+    gp = problem.process(problem.minimise(prior_mode(10), 35)[1])
     assert gp.warp.inverse(gp.mean(bottom[None])) == pytest.approx(0, abs=0.1)
     np.testing.assert_allclose(gp.predict(points[:5] / 2)[1] ** 2, gp.joint(points[:5] / 2)[1].diagonal())
 
 
-def test_assuming_a_result_removes_doubt_and_keeps_the_mean():
-    problem = Likelihood.of(Observations.of(POINTS, RESULTS), NUMERIC, Recipe())
-    before = problem.process(problem.prior_mode())
-    after = before.assuming(NEW[:2]).assuming(NEW[1:3])
+def test_a_fantasy_removes_doubt_and_keeps_the_mean():
+    problem = NegativeLogPosterior.of(Observations.of(POINTS, RESULTS), NUMERIC, GPConfig())
+    before = problem.process(prior_mode(3))
+    after = before.fantasize(NEW[:2]).fantasize(NEW[1:3])
     np.testing.assert_allclose(after.inverse_factor @ after.factor, np.eye(len(after.weights)), atol=1e-8)
     mean, sd = after.predict(NEW)
     np.testing.assert_allclose(mean, before.mean(NEW))
@@ -97,8 +100,8 @@ def test_improvements_agree_with_integration():
 
 
 def test_leaving_one_out_agrees_with_conditioning_on_the_others():
-    problem = Likelihood.of(Observations.of(POINTS, RESULTS), NUMERIC, Recipe())
-    gp = problem.process(problem.prior_mode())
+    problem = NegativeLogPosterior.of(Observations.of(POINTS, RESULTS), NUMERIC, GPConfig())
+    gp = problem.process(prior_mode(3))
     others = Observations.of(np.delete(POINTS, 7, axis=0), np.delete(RESULTS, 7))
     mean, sd = GaussianProcess.conditioned(gp.kernel, gp.noise, gp.warp, others).predict(POINTS[[7]])
     expected = gp.warp(RESULTS)[7] - mean[0], np.sqrt(sd[0] ** 2 + gp.noise)

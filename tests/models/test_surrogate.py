@@ -8,13 +8,13 @@ from nextbatch.acquisition.acquisition import Acquisition
 from nextbatch.data.history import History, Trial
 from nextbatch.data.objectives import Goals
 from nextbatch.data.pareto import hypervolume, non_dominated
-from nextbatch.models.gp import model as target
-from nextbatch.models.surrogate import Surrogate
+from nextbatch.models.fit import fit_surrogate
+from nextbatch.models.gp import learning
 from nextbatch.space.space import space_of
 
 
 def fitted(loop):
-    return Surrogate.fit(space_of(loop.spec), loop.history, {})
+    return fit_surrogate(loop.spec, loop.history, {})
 
 
 def test_one_wild_result_leaves_the_good_rows_in_order():
@@ -45,7 +45,7 @@ def test_rows_out_of_bounds_and_unlisted_labels_train():
 
 
 def test_a_long_history_is_thinned_but_keeps_its_best(monkeypatch):
-    monkeypatch.setattr(target, "MOST_RECIPES", 30)
+    monkeypatch.setattr(learning, "MOST_RECIPES", 30)
     loop = Loop(spec_of(settings=box(3)), lambda d: d["x0"] + d["x1"]).start(200)
     seen = fitted(loop).models["y"].seen
     assert len(seen.points) == 30
@@ -94,7 +94,7 @@ def test_a_design_that_fills_a_gap_in_the_front_is_worth_most():
     spec = spec_of(settings=box(1), targets={"a": {"goal": "max"}, "b": {"goal": "min"}})
     loop = Loop(spec, lambda d: {"a": d["x0"], "b": d["x0"]})
     loop.tell([{"x0": x} for x in (0, 0.1, 0.2, 0.3, 0.9, 1)])
-    acquisition = Acquisition.of(fitted(loop), Goals.of(spec, loop.history, {}), loop.history)
+    acquisition = Acquisition.of(fitted(loop), Goals.of(spec, loop.history, {}), loop.history, space_of(spec))
     grid = np.linspace(0, 1, 21)[:, None]
     assert grid[acquisition(grid).argmax()] == pytest.approx(0.6)
     assert np.exp(acquisition(grid).max()) == pytest.approx(0.3 * 0.3, rel=0.05)

@@ -7,9 +7,9 @@ from xml.etree import ElementTree
 import pytest
 
 import nextbatch as nb
+from nextbatch.campaign.pictures import result_pictures
 from nextbatch.cli import main
 from nextbatch.report.document import report_html
-from nextbatch.report.pictures import result_pictures
 
 EXAMPLE = Path(__file__).parents[2] / "examples/alloy"
 LINE = {"strategy": "random", "settings": {"x": {"range": [0, 10], "step": 1}}}

@@ -8,6 +8,7 @@ from specs import box, spec_of
 from nextbatch.data.history import History, Trial
 from nextbatch.errors import InputError
 from nextbatch.models.encoders import Features
+from nextbatch.models.gp.isotropic import fit_isotropic
 from nextbatch.models.gp.observations import Observations
 from nextbatch.models.gp.process import GaussianProcess
 from nextbatch.problems import ackley, alloy
@@ -16,8 +17,7 @@ from nextbatch.space.space import space_of
 from nextbatch.spec.schema import Spec
 from nextbatch.strategies.base import Round
 from nextbatch.strategies.merits import Merits, measured_merits
-from nextbatch.strategies.paper import model as paper_model
-from nextbatch.strategies.paper.improvement import acquisition
+from nextbatch.strategies.paper.bo import acquisition
 
 SMALL = {"hidden": [16, 16], "batch_size": 32}
 
@@ -31,7 +31,7 @@ def loop_on(problem, strategy, **options):
 def fitted(count, memory):
     spec, values = spec_of(settings=box(3)), np.random.default_rng(0).random((400, 3))[:count]
     seen = Merits(values, np.sin(9 * values).sum(axis=1))
-    return paper_model.fit_process(Features(spec, History.of(spec, [])), seen, memory), seen
+    return fit_isotropic(Features(spec, History.of(spec, [])), *seen, memory), seen
 
 
 @pytest.mark.parametrize("logarithmic", [False, True])
@@ -45,14 +45,15 @@ def test_the_acquisitions_gradient_agrees_with_finite_differences(logarithmic):
 
 def test_an_extended_factorisation_predicts_as_a_fresh_one():
     memory = {}
-    first = fitted(300, memory)[0]
+    first = fitted(300, memory)[0].gp
     fitted(301, memory)
-    extended, seen = fitted(320, memory)
+    model, seen = fitted(320, memory)
+    extended = model.gp
     assert (extended.kernel.scales == first.kernel.scales).all()
     fresh = GaussianProcess.conditioned(first.kernel, first.noise, extended.warp, Observations.of(*seen))
     points = np.random.default_rng(1).random((30, 3))
     assert np.array(extended.predict(points)) == pytest.approx(np.array(fresh.predict(points)), abs=1e-5)
-    assert (fitted(400, memory)[0].kernel.scales != first.kernel.scales).all()
+    assert (fitted(400, memory)[0].gp.kernel.scales != first.kernel.scales).all()
 
 
 @pytest.mark.parametrize(

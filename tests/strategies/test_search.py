@@ -9,7 +9,7 @@ from specs import box, spec_of
 from nextbatch.data.history import Trial
 from nextbatch.data.pareto import hypervolume
 from nextbatch.errors import InputError
-from nextbatch.models import surrogate
+from nextbatch.models.gp import model
 from nextbatch.strategies import modelled
 from nextbatch.strategies.batch import check_strategy
 
@@ -33,8 +33,8 @@ def test_finds_the_top_of_a_bowl(make_spec):
 
 
 def test_a_large_surrogate_has_the_last_word_over_its_sketch(make_spec, monkeypatch):
-    monkeypatch.setattr(surrogate, "LARGE_RECIPES", 20)
-    monkeypatch.setattr(surrogate, "SKETCHED_RECIPES", 6)
+    monkeypatch.setattr(model, "LARGE_RECIPES", 20)
+    monkeypatch.setattr(model, "SKETCHED_RECIPES", 6)
     monkeypatch.setattr(modelled, "SHORTLIST", 150)
     spec, top = make_spec(settings=box(2)), {"x0": 0.7, "x1": 0.25}
     assert top in Loop(spec, bowl).start(40).ask(2)
@@ -48,9 +48,9 @@ def test_the_planner_grows_bolder_only_once_the_peak_is_climbed():
     )
     loop = Loop(spec, lambda design: design["x0"] + design["x1"]).start(10)
     assert loop.run(1) == [{"x0": 1, "x1": 1}]
-    assert loop.memory["dqn/hope"] == 1
+    assert loop.memory["dqn/beta"] == 1
     loop.run(1)
-    assert loop.memory["dqn/hope"] > 1
+    assert loop.memory["dqn/beta"] > 1
 
 
 def test_bo_looks_elsewhere_once_the_peak_is_climbed():

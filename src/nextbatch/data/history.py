@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -37,15 +37,23 @@ class Trial:
     planned: Mapping[str, Value] | None = None  # As it was proposed, where that differs.
 
 
+class Measurements(NamedTuple):
+    """The results of one target, and the designs that gave them."""
+
+    values: np.ndarray  # (results, variables)
+    results: np.ndarray
+    sd: np.ndarray  # NaN where not known.
+
+
 @dataclass(frozen=True)
 class History:
-    """One row for each experiment, oldest first, whatever its status."""
+    """One row for each experiment, oldest first, whatever its status. `history[rows]` slices every field."""
 
     values: np.ndarray  # (rows, variables)
     results: np.ndarray  # (rows, targets); NaN where not measured, and in every row that is not done
     noise: np.ndarray  # (rows, targets); NaN where not known
     status: np.ndarray  # (rows,) text
-    planned: np.ndarray  # (any, variables): proposals that were then made a little differently
+    planned: np.ndarray  # (rows, variables): as proposed; NaN unless it was then made differently
 
     @classmethod
     def of(cls, spec: Spec, trials: Sequence[Trial]) -> "History":
@@ -58,11 +66,18 @@ class History:
             results=by_target(trial.results if trial.status == "done" else {} for trial in trials),
             noise=by_target(trial.noise for trial in trials),
             status=np.array([trial.status for trial in trials], dtype=str),
-            planned=design_values(spec, [trial.planned for trial in trials if trial.planned]),
+            planned=design_values(spec, [trial.planned or {} for trial in trials]),
         )
 
     def __len__(self) -> int:
         return len(self.status)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "History":
+        return History(**{name: array[rows] for name, array in vars(self).items()})
+
+    def measurements(self, column: int) -> Measurements:
+        rows = np.isfinite(self.results[:, column])
+        return Measurements(self.values[rows], self.results[rows, column], self.noise[rows, column])
 
     @property
     def measured(self) -> np.ndarray:

@@ -8,6 +8,13 @@ from nextbatch.data.history import History, Memory
 from nextbatch.data.pareto import non_dominated
 from nextbatch.spec.schema import Spec
 
+MISS_CHARGE = 3  # What missing a limit by one spread costs, in spreads of the objective.
+
+
+def violation(results: np.ndarray, low: np.ndarray | float, high: np.ndarray | float) -> np.ndarray:
+    """How far each result lies outside its limits."""
+    return np.abs(results - np.clip(results, low, high))
+
 
 class Goals:
     def __init__(self, spec: Spec, scales: Mapping[str, float]) -> None:

@@ -18,6 +18,11 @@ def standing(points: np.ndarray) -> np.ndarray:
     return np.argsort(np.argsort(-points, axis=0), axis=0).min(axis=1)
 
 
+def thinned(front: np.ndarray, most: int) -> np.ndarray:
+    """At most this many rows, evenly spaced from the first to the last."""
+    return front[np.linspace(0, len(front) - 1, min(len(front), most)).round().astype(int)]
+
+
 def open_boxes(points: np.ndarray, reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Lower and upper corners of disjoint boxes: all that lies above the reference and no point dominates."""
     low, high = reference[None].astype(float), np.full((1, len(reference)), np.inf)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium import Env, spaces
 
-from nextbatch.data.objectives import Goals
+from nextbatch.data.objectives import Goals, violation
 from nextbatch.errors import InputError
 from nextbatch.problems import named_problem
 from nextbatch.rl.process import DesignProcess
@@ -82,5 +82,5 @@ class Design(Env[np.ndarray, int]):
 
     def _reward(self, results: dict[str, float]) -> float:
         row = np.array([list(results.values())])
-        missed = np.abs(row - row.clip(self.goals.lows, self.goals.highs)).sum()
+        missed = violation(row, self.goals.lows, self.goals.highs).sum()
         return float(self.goals.utilities(row).item() - missed)

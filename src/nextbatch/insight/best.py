@@ -7,8 +7,8 @@ import numpy as np
 
 from nextbatch.data.history import History
 from nextbatch.data.objectives import Goals
-from nextbatch.data.pareto import standing
-from nextbatch.digits import digits_to_show, listed
+from nextbatch.data.pareto import standing, thinned
+from nextbatch.digits import digits_to_show, evenly, listed
 from nextbatch.insight.words import amount
 from nextbatch.models.surrogate import Surrogate
 from nextbatch.spec.schema import Spec, label_code
@@ -28,9 +28,8 @@ def best_predicted(
     predicted = np.full((len(rows), len(spec.targets)), np.nan)
     for column, name in enumerate(spec.targets):
         if model := surrogate.models.get(name):
-            predicted[:, column] = model.to_results(model.latent_mean(history.values[rows]))
-    front = goals.front(predicted)
-    front = front[np.linspace(0, len(front) - 1, min(len(front), MOST_SHOWN)).astype(int)]
+            predicted[:, column] = model.scale.to_results(model.mean(history.values[rows]))
+    front = thinned(goals.front(predicted), MOST_SHOWN)
     return [
         {
             "id": ids[rows[entry]],
@@ -38,7 +37,7 @@ def best_predicted(
             "measured": _by_name(spec.targets, history.results[rows[entry]]),
             "predicted": _by_name(surrogate.models, predicted[entry][np.isfinite(predicted[entry])]),
         }
-        for entry in front
+        for entry in front.tolist()
     ]
 
 
@@ -57,7 +56,7 @@ def describe(
         return f"{name} {amount(spec, name, predicted, digits)} ({beside})"
 
     wanted = [name for column, name in enumerate(spec.targets) if goals.matters(column)]
-    named = [found[i] for i in np.linspace(0, len(found) - 1, min(len(found), MOST_NAMED)).astype(int)]
+    named = evenly(found, MOST_NAMED)
     lines = [f"{entry['id']}: {listed(outcome(entry, name) for name in wanted)}." for entry in named]
     if goals.pareto:
         return ["With the noise taken out, the front runs through:", *lines]

@@ -6,7 +6,7 @@ import numpy as np
 
 from nextbatch.digits import listed
 from nextbatch.insight.words import amount
-from nextbatch.models.gp.model import TargetModel
+from nextbatch.models.base import Model
 from nextbatch.spec.schema import Spec, label_code
 
 POINTS, MOST_LABELS, MOST_EFFECTS = 9, 12, 12
@@ -15,10 +15,10 @@ WORK = 3e7  # Designs × known recipes × variables, which bounds the time.
 NOTABLE_SHARE, MOST_NAMED = 0.05, 4
 
 
-def effects(spec: Spec, model: TargetModel, values: np.ndarray) -> list[dict[str, Any]]:
+def effects(spec: Spec, model: Model, values: np.ndarray) -> list[dict[str, Any]]:
     """`values` are the measured designs. A share is of the prediction's variation, with interactions."""
     width = len(spec.variables)
-    count = int(np.clip(WORK / (POINTS * width**2 * len(model.seen.points)), LEAST_RECIPES, MOST_RECIPES))
+    count = int(np.clip(WORK / (POINTS * width**2 * min(len(values), 2000)), LEAST_RECIPES, MOST_RECIPES))
     recipes = values[np.random.default_rng(0).permutation(len(values))[:count]]
     found = []
     for column, name in enumerate(spec.variables):
@@ -31,7 +31,7 @@ def effects(spec: Spec, model: TargetModel, values: np.ndarray) -> list[dict[str
         if len(stops) + len(skipped) < 2:
             continue
         moved = np.vstack([_moved(spec, recipes, column, stop, values) for stop in [*stops, *skipped]])
-        predicted = model.to_results(model.latent_mean(moved)).reshape(-1, len(recipes))
+        predicted = model.scale.to_results(model.mean(moved)).reshape(-1, len(recipes))
         curve = predicted.mean(axis=1).tolist()
         found.append(
             {

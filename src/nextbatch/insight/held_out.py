@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nextbatch.data.history import History
-from nextbatch.models.gp.model import TargetModel
-from nextbatch.models.gp.observations import Observations
-from nextbatch.models.gp.process import measurement_variances
+from nextbatch.models.encoders import distinct
+from nextbatch.models.fit import fit_surrogate
 from nextbatch.models.surrogate import Surrogate
 from nextbatch.space.space import Space
 
@@ -45,26 +44,12 @@ def _rows_to_examine(results: np.ndarray) -> np.ndarray:
     return np.unique(np.r_[ranked[:EXTREMES], ranked[-EXTREMES:], drawn, rows[-MOST_ROWS // 4 :]])
 
 
-def recipes_of(model: TargetModel, values: np.ndarray) -> np.ndarray:
-    """Each design's place among the model's recipes. One that it has not seen gets a number beyond them."""
-    points = np.vstack([model.seen.points, model.features(values)])
-    return Observations.of(points, np.zeros(len(points))).recipe[len(model.seen.points) :]
-
-
-def hold_out(model: TargetModel, history: History, column: int) -> HeldOut:
-    """Each recipe is left out in turn, while the hyperparameters stay as they are."""
-    gp, seen = model.gp, model.seen
+def hold_out(surrogate: Surrogate, history: History, column: int) -> HeldOut:
+    """Leaves out each recipe in turn, while the hyperparameters stay as they are."""
+    model = surrogate.models[list(surrogate.space.spec.targets)[column]]
     rows = _rows_to_examine(history.results[:, column])
-    recipe = recipes_of(model, history.values[rows])
-    known = recipe < len(seen.points)  # The model of a very long table has not seen every row.
-    means, noises = seen.pooled(gp.warp(seen.results), measurement_variances(gp.noise, gp.warp, seen))
-    error, error_sd = gp.leave_one_out()
-    mean, variance = np.empty((2, len(rows)))
-    mean[known], variance[known] = (means - error)[recipe[known]], (error_sd**2 - noises)[recipe[known]]
-    if not known.all():
-        mean[~known], sd = model.latent(history.values[rows[~known]])
-        variance[~known] = sd**2
-    predicted, sd = model.in_units(mean, np.sqrt(np.maximum(variance, 0) + gp.noise))
+    recipe = distinct(surrogate.features(history.values[rows]))[1]
+    predicted, sd = model.in_units(*model.held_out(history.values[rows], recipe))
     return HeldOut(rows, recipe, history.results[rows, column], predicted, sd)
 
 
@@ -77,6 +62,6 @@ def refitted(space: Space, history: History, column: int, held: HeldOut) -> Held
         results = np.full_like(history.results, np.nan)
         results[held.rows[~out], column] = held.measured[~out]
         rest = replace(history, results=results, status=np.full(len(history), "done"))
-        [model] = Surrogate.fit(space, rest, {}).models.values()
-        predicted[out], sd[out] = model.predict(history.values[held.rows[out]])
+        [model] = fit_surrogate(space.spec, rest, {}).models.values()
+        predicted[out], sd[out] = model.in_units(*model.predict(history.values[held.rows[out]]))
     return replace(held, predicted=predicted, sd=sd)

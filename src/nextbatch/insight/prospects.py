@@ -4,15 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nextbatch.acquisition.acquisition import Acquisition
 from nextbatch.data.history import History, Memory
 from nextbatch.data.objectives import Goals
-from nextbatch.models.surrogate import DEFAULT_RECIPE, Surrogate
-from nextbatch.search.climb import Climbers
-from nextbatch.strategies.base import Round
+from nextbatch.data.pareto import thinned
+from nextbatch.models.surrogate import Surrogate
+from nextbatch.search.grid_search import GUIDES, GridSearch
+from nextbatch.search.tried import Tried
 
 DRAWS = 400
 BEST_DESIGNS, OTHER_DESIGNS = 32, 128
-STARTS, GUIDES, SWEPT_LEVELS = 192, 12, 12
+STARTS, SWEPT_LEVELS = 192, 12
 MOST_FRONT_POINTS = 60
 
 
@@ -32,10 +34,7 @@ class Bar:
         """In steps, how far each row is ahead of every point of the front in some goal. Above 1 is a gain."""
         utilities = np.ascontiguousarray((self.goals.utilities(results) / self.step).T)
         margin = np.full(len(results), np.inf if len(self.front) else 2.0)
-        kept = np.unique(
-            np.linspace(0, len(self.front) - 1, min(len(self.front), MOST_FRONT_POINTS)).astype(int)
-        )
-        for point in self.front[kept] / self.step:
+        for point in thinned(self.front, MOST_FRONT_POINTS) / self.step:
             np.minimum(margin, (utilities - point[:, None]).max(axis=0), out=margin)
         return np.where(self.goals.within_limits(results) & ~np.isnan(margin), margin, -np.inf)
 
@@ -43,28 +42,18 @@ class Bar:
 def possible_results(surrogate: Surrogate, history: History, memory: Memory) -> np.ndarray:
     """(draws, designs, targets): joint draws of the results of promising untried designs. NaN is failure."""
     rng = np.random.default_rng(0)
-    made = ~history.pending  # What is pending is still to come, like anything else.
-    past = History(
-        history.values[made],
-        history.results[made],
-        history.noise[made],
-        history.status[made],
-        history.planned,
+    past = history[~history.pending]  # What is pending is still to come, like anything else.
+    goals = Goals.of(surrogate.space.spec, past, memory)
+    values = _promising(
+        GridSearch(surrogate.space, Tried(past), rng), Acquisition.of(surrogate, goals, past, surrogate.space)
     )
-    round = Round(surrogate.space, past, rng, memory)
-    round.surrogates[DEFAULT_RECIPE] = surrogate
-    values = _promising(round)
     targets = list(surrogate.space.spec.targets)
     results = np.full((DRAWS, len(values), len(targets)), np.nan)
     if not len(values):
         return results
     for column, name in enumerate(targets):
-        if round.goals.matters(column):
-            model = surrogate.models[name]
-            mean, covariance = model.gp.joint(model.features(values))
-            variances, axes = np.linalg.eigh(covariance)
-            spread = axes * np.sqrt(np.maximum(variances, 0) + model.gp.noise)
-            results[:, :, column] = model.to_results(mean + rng.normal(size=results.shape[:2]) @ spread.T)
+        if goals.matters(column):
+            results[:, :, column] = surrogate.sample(name, values, DRAWS, rng)
     results[rng.random(results.shape[:2]) > surrogate.success(values)] = np.nan
     return results
 
@@ -87,26 +76,20 @@ def chances(results: np.ndarray, bar: Bar) -> np.ndarray:
     return np.vstack(judged).mean(axis=0)
 
 
-def _promising(round: Round) -> np.ndarray:
+def _promising(search: GridSearch, acquisition: Acquisition) -> np.ndarray:
     """The best designs that a short search meets, and then others from the upper part of all it met."""
-    space, rng, acquisition = round.space, round.rng, round.acquisition()
-    met, worths = [], []
+    met, scores = [], []
 
-    def score(levels: np.ndarray) -> np.ndarray:
-        values = space.values(levels)
-        usable = round.untried_values(values) & space.obeys_rules(levels)
-        worth = np.where(usable, acquisition(values), -np.inf)
+    def noted(values: np.ndarray) -> np.ndarray:
+        usable = search.tried.lacks(values) & search.space.obeys_rules(search.space.closest_levels(values))
         met.append(values[usable])
-        worths.append(worth[usable])
-        return worth
+        scores.append((score := acquisition(values))[usable])
+        return score
 
-    guides = space.repair(space.nearest(acquisition.leaders[: max(GUIDES, acquisition.front_size)]), rng)
-    nearby = space.nudge(guides[rng.integers(len(guides), size=STARTS)], rng)
-    climbers = Climbers(space, score, np.vstack([nearby, space.sample(STARTS, rng)]))
-    climbers.keep(3)
-    climbers.sweep(guides, rng, SWEPT_LEVELS)
+    guides = search.guides(acquisition.baseline, max(GUIDES, len(acquisition.baseline.front_rows)))
+    search.best_starts(noted, guides, STARTS).sweep(guides, search.rng, SWEPT_LEVELS)
     values, first = np.unique(np.vstack(met), axis=0, return_index=True)
-    values = values[np.argsort(-np.concatenate(worths)[first], kind="stable")]
+    values = values[np.argsort(-np.concatenate(scores)[first], kind="stable")]
     if len(values) <= BEST_DESIGNS + OTHER_DESIGNS:
         return values
     others = np.geomspace(BEST_DESIGNS, len(values) - 1, OTHER_DESIGNS).astype(int)

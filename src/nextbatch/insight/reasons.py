@@ -37,7 +37,7 @@ def explain(
     with one_thread():
         rows, distances = _nearest(surrogate, history, list(wanted), values)
         predicted, _ = surrogate.predict(values)
-        doubts = [surrogate.models[name].latent(values)[1] for name in wanted.values()]
+        doubts = [surrogate.models[name].predict(values)[1] for name in wanted.values()]
     far = distances > EXPLORING_DISTANCE * np.sqrt(len(spec.variables))
     exploring = far | (np.max([np.zeros(len(values)), *doubts], axis=0) > EXPLORING_DOUBT)
     reasons = []

@@ -13,9 +13,8 @@ from nextbatch.insight import best, effects, quality, stopping, suspects
 from nextbatch.insight.held_out import hold_out
 from nextbatch.insight.prospects import possible_results
 from nextbatch.insight.words import amount
-from nextbatch.models.surrogate import Surrogate
+from nextbatch.models.fit import fit_surrogate
 from nextbatch.models.threads import one_thread
-from nextbatch.space.space import space_of
 from nextbatch.spec.schema import Spec
 
 MOST_SUSPECTS = 10
@@ -56,7 +55,7 @@ def review(
 class _Review:
     def __init__(self, spec: Spec, history: History, ids: Sequence[str], memory: Memory) -> None:
         self.spec, self.history, self.ids, self.memory = spec, history, ids, memory
-        self.surrogate = Surrogate.fit(space_of(spec), history, memory)
+        self.surrogate = fit_surrogate(spec, history, memory)
         self.goals = Goals.of(spec, history, memory)
         self.wanted = [name for column, name in enumerate(spec.targets) if self.goals.matters(column)]
         self.trusted = replace(history, results=history.results.copy())  # Without the suspects.
@@ -67,7 +66,7 @@ class _Review:
     def examine(self, column: int, name: str) -> None:
         about = quality.untested(0)
         if model := self.surrogate.models.get(name):
-            held = hold_out(model, self.history, column)
+            held = hold_out(self.surrogate, self.history, column)
             for suspect in suspects.find_suspects(model, self.history.values[held.rows], held):
                 self.trusted.results[suspect["row"], column] = np.nan
                 self.found["suspects"].append({"id": self.ids[suspect.pop("row")], "target": name, **suspect})
@@ -140,8 +139,8 @@ class _Review:
         scatters = []
         for name, gain in worth.items() if len(front) else ():
             model = self.surrogate.models[name]
-            top = model.to_latent(front[:, list(self.spec.targets).index(name)])
-            noise = float(np.median(model.in_units(top, np.full(len(top), np.sqrt(model.gp.noise)))[1]))
+            top = model.scale.to_latent(front[:, list(self.spec.targets).index(name)])
+            noise = float(np.median(model.in_units(top, np.zeros(len(top)))[1]))
             if noise > gain:
                 scatters.append(f"{amount(self.spec, name, noise, 2)} in {name}")
         return scatters

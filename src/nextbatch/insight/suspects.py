@@ -1,16 +1,13 @@
 """Results that look like typing errors: far outside all others, or right but for the point or sign."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from nextbatch.digits import number, rounded
-from nextbatch.insight.held_out import HeldOut, recipes_of
+from nextbatch.insight.held_out import HeldOut
 from nextbatch.insight.words import amount
-from nextbatch.models.gp.model import TargetModel
-from nextbatch.models.gp.observations import Observations
-from nextbatch.models.gp.process import GaussianProcess
+from nextbatch.models.base import Model
 from nextbatch.spec.schema import Spec
 
 LEAST_RESULTS = 6
@@ -21,26 +18,26 @@ STRAY_GAP = 5  # In spans of all the other results.
 MOST_STRAYS = 3
 
 
-def find_suspects(model: TargetModel, values: np.ndarray, held: HeldOut) -> list[dict[str, Any]]:
+def find_suspects(model: Model, values: np.ndarray, held: HeldOut) -> list[dict[str, Any]]:
     """`values` are the designs of `held`. Each suspect has a row, and a told, expected and mended value."""
     if len(held.rows) < LEAST_RESULTS or not np.ptp(held.measured):
         return []
     strays = _strays(held.measured)
-    mean = model.to_latent(held.predicted)
-    edges = model.to_latent(held.predicted + np.multiply.outer([-1, 1], held.sd))
+    mean = model.scale.to_latent(held.predicted)
+    edges = model.scale.to_latent(held.predicted + np.multiply.outer([-1, 1], held.sd))
     sd = np.abs(edges[1] - edges[0]) / 2
     # A slip widens every interval, which would hide it. The usual error tells by how much.
-    usual = np.median(np.abs(model.to_latent(held.measured) - mean) / sd) / 0.6745
+    usual = np.median(np.abs(model.scale.to_latent(held.measured) - mean) / sd) / 0.6745
     sd = sd * max(usual, 0.5)
     doubted = np.flatnonzero(strays | (_slip_odds(model, held.measured, mean, sd).max(axis=0) > 1))
     if not len(doubted):
         return []
     # A slip also misleads the predictions for its neighbours, so judge again without any doubted result.
-    mean = _without(model, values[doubted], held.measured[doubted]).latent_mean(values[doubted])
+    mean = model.held_out(values[doubted], np.zeros(len(doubted)))[0]
     odds = _slip_odds(model, held.measured[doubted], mean, sd[doubted])
     spread = np.ptp(np.quantile(held.measured, [0.25, 0.75]))
     found = []
-    for entry, expected, each in zip(doubted, model.to_results(mean), odds.T, strict=True):
+    for entry, expected, each in zip(doubted, model.scale.to_results(mean), odds.T, strict=True):
         value = held.measured[entry]
         gap = abs(value - expected)
         confirmed = (
@@ -50,7 +47,7 @@ def find_suspects(model: TargetModel, values: np.ndarray, held: HeldOut) -> list
             continue
         mended = rounded(value * SLIPS[each.argmax()], 12)
         fits = (
-            abs(model.to_latent(np.array([mended]))[0] - model.to_latent(np.array([expected]))[0])
+            abs(model.scale.to_latent(np.array([mended]))[0] - model.scale.to_latent(np.array([expected]))[0])
             < 3 * sd[entry]
         )
         if fits or strays[entry]:
@@ -79,25 +76,12 @@ def _strays(results: np.ndarray) -> np.ndarray:
     return np.zeros(len(results), bool)
 
 
-def _slip_odds(model: TargetModel, results: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> np.ndarray:
+def _slip_odds(model: Model, results: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> np.ndarray:
     """(slips, results): the odds that a result is that slip rather than an honest surprise."""
 
     def log_density(candidates: np.ndarray) -> np.ndarray:
-        z = (model.to_latent(candidates) - mean) / sd
-        return model.gp.warp.log_slope(model.sign * candidates) - (TAIL + 1) / 2 * np.log1p(z**2 / TAIL)
+        z = (model.scale.to_latent(candidates) - mean) / sd
+        return model.scale.log_slope(candidates) - (TAIL + 1) / 2 * np.log1p(z**2 / TAIL)
 
     ratio = np.exp(log_density(SLIPS[:, None] * results) - log_density(results))
     return SLIP_RATE * np.abs(SLIPS[:, None]) * ratio
-
-
-def _without(model: TargetModel, values: np.ndarray, results: np.ndarray) -> TargetModel:
-    """With the same hyperparameters, and without these results. Their replicates stay."""
-    gp, seen = model.gp, model.seen
-    kept = np.ones(len(seen.results), bool)
-    for recipe, result in zip(recipes_of(model, values), model.sign * results, strict=True):
-        if len(replicates := np.flatnonzero(seen.recipe == recipe)):
-            kept[replicates[np.abs(seen.results[replicates] - result).argmin()]] = False
-    if not kept.any():
-        return model
-    rest = Observations.of(seen.points[seen.recipe[kept]], seen.results[kept], seen.known_sd[kept])
-    return replace(model, gp=GaussianProcess.conditioned(gp.kernel, gp.noise, gp.warp, rest), seen=rest)

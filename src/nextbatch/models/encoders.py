@@ -1,5 +1,9 @@
 """Turns designs into the inputs of a model: numbers from about 0 to 1, whatever the user's units."""
 
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import NamedTuple
+
 import numpy as np
 
 from nextbatch.chemistry.derived import DESCRIPTORS
@@ -10,38 +14,75 @@ from nextbatch.space.space import space_of
 from nextbatch.spec.schema import Spec
 
 
-class Features:
-    """A column for each variable, then a flag for each step that can be skipped, then any descriptors.
+class Encoder(NamedTuple):
+    """Gives the columns of one kind of variable. A variable's own column has its name."""
 
-    A category keeps its code, since the kernel asks only whether two are equal.
-    """
+    names: list[str]
+    encode: Callable[[np.ndarray], np.ndarray]  # From (designs, variables) to (designs, names).
+    ends: np.ndarray  # (2, names): the span that the spec gives each column, or NaN.
+    categorical: bool = False
+
+
+def _variables(spec: Spec, names: list[str], logarithmic: bool = False, labels: bool = False) -> Encoder:
+    """Amounts, as they are or as logarithms. A label keeps its code: models ask only if two are equal."""
+    columns = np.array([spec.variables.index(name) for name in names], int)
+    skips = np.array([getattr(spec.settings.get(name), "skip", None) for name in names], float)
+    bounds, skippable = space_of(spec).bounds, np.isfinite(skips).any()
+    floor = bounds[0, columns] / 1000  # Where a measured 0 is placed on a logarithmic scale.
+
+    def encode(values: np.ndarray) -> np.ndarray:
+        own = values.take(columns, axis=1)
+        if skippable:
+            own[own == skips] = np.nan
+        return np.log(np.maximum(own, floor)) if logarithmic else own
+
+    return Encoder(names, encode, encode(bounds), labels)
+
+
+def _skip_flags(spec: Spec) -> Encoder:
+    """A flag for each step that can be left out."""
+    steps = {name: s.skip for name, s in spec.settings.items() if s.skip is not None and not s.skip_with}
+    columns, skips = [spec.variables.index(name) for name in steps], np.array([*steps.values()])
+    ends = np.repeat([[0.0], [1.0]], len(steps), axis=1)
+    return Encoder([f"{name}\nskipped" for name in steps], lambda values: values[:, columns] == skips, ends)
+
+
+def _descriptors(spec: Spec) -> list[Encoder]:
+    """What chemistry derives from an alloy's composition."""
+    alloy, names = alloy_of(spec), list(DESCRIPTORS)
+    ends = np.full((2, len(names)), np.nan)
+    return [Encoder(names, partial(derived_values, spec, alloy, names), ends)] if alloy else []
+
+
+def encoders_of(spec: Spec, described: bool) -> list[Encoder]:
+    labels = [name for name, setting in spec.settings.items() if setting.labels]
+    logged = [name for name, setting in spec.settings.items() if setting.log]
+    encoders = [
+        _variables(spec, [name for name in spec.variables if name not in labels + logged]),
+        _variables(spec, logged, logarithmic=True),
+        _variables(spec, labels, labels=True),
+        _skip_flags(spec),
+        *(_descriptors(spec) if described else ()),
+    ]
+    return [encoder for encoder in encoders if encoder.names]
+
+
+class Features:
+    """The encoders' columns, scaled: one for each variable in the spec's order, and then the others."""
 
     def __init__(self, spec: Spec, history: History, described: bool = False) -> None:
-        self.spec = spec
-        settings = {spec.variables.index(name): setting for name, setting in spec.settings.items()}
-        skippable = {column: setting for column, setting in settings.items() if setting.skip is not None}
-        self._skippable = list(skippable)
-        self._skips = np.array([setting.skip for setting in skippable.values()])
-        self._flagged = [not setting.skip_with for setting in skippable.values()]
-        self._logged = [column for column, setting in settings.items() if setting.log]
-        bounds = space_of(spec).bounds
-        self._log_floor = bounds[0, self._logged] / 1000  # Where a measured 0 is placed.
-        self._alloy = alloy_of(spec) if described else None
-
-        flagged = [column for column, flag in zip(skippable, self._flagged, strict=True) if flag]
-        self.names = [*spec.variables, *(spec.variables[column] for column in flagged)]
-        self.names += list(DESCRIPTORS) if self._alloy else []
-        self.categorical = np.zeros(len(self.names), dtype=bool)
-        self.categorical[[column for column, setting in settings.items() if setting.labels]] = True
+        self.spec, self._history, self._encoders = spec, history, encoders_of(spec, described)
+        names = [name for encoder in self._encoders for name in encoder.names]
+        own = [names.index(name) for name in spec.variables]
+        self._order = np.array([*own, *range(len(own), len(names))])
+        self.names = [names[column] for column in self._order]
+        self.categorical = np.array([e.categorical for e in self._encoders for _ in e.names])[self._order]
 
         # The span is the spec's, widened to where the history lies, but not to a stray value.
-        seen = self._unscaled(history.values[history.measured | history.failed])
-        ends = self._unscaled(bounds)
-        ends[:, len(spec.variables) :] = np.nan
-        ends[:, len(spec.variables) : len(spec.variables) + len(flagged)] = [[0], [1]]
-        if len(seen):
+        ends = np.hstack([encoder.ends for encoder in self._encoders])[:, self._order]
+        if len(seen := self._unscaled(history.values[history.measured | history.failed])):
             ordered, last = np.sort(seen, axis=0), np.maximum(np.isfinite(seen).sum(axis=0) - 1, 0)
-            columns = np.arange(len(self.names))
+            columns = np.arange(len(names))
             ends = np.vstack([ends, ordered[last // 20, columns], ordered[last - last // 20, columns]])
             flat = np.fmax.reduce(ends) == np.fmin.reduce(ends)  # As where few rows differ in their context.
             ends = np.vstack([ends, np.where(flat, [ordered[0], ordered[last, columns]], np.nan)])
@@ -56,6 +97,14 @@ class Features:
         features[np.isnan(features)] = 0.5  # Skipped or unknown.
         return features
 
+    @cached_property
+    def described(self) -> "Features | None":
+        """The same with descriptors, if there are any and chemistry has the data for them."""
+        try:
+            return Features(self.spec, self._history, described=True) if _descriptors(self.spec) else None
+        except InputError:
+            return None
+
     def distances(self, values: np.ndarray, others: np.ndarray) -> np.ndarray:
         """(values, others): how far apart designs are, where a variable's whole span counts 1."""
         from scipy.spatial.distance import cdist
@@ -67,22 +116,15 @@ class Features:
         return np.sqrt(squares)
 
     def _unscaled(self, values: np.ndarray) -> np.ndarray:
-        if len(self.names) == values.shape[1] and not self._logged:
-            return values.copy()
-        skipped = values[:, self._skippable] == self._skips
-        columns = [values, skipped[:, self._flagged]]
+        if len(self._encoders) == 1:
+            return self._encoders[0].encode(values)
         with np.errstate(divide="ignore", invalid="ignore"):
-            if self._alloy:
-                columns.append(derived_values(self.spec, self._alloy, list(DESCRIPTORS), values))
-            unscaled = np.hstack(columns)
-            unscaled[:, self._skippable] = np.where(skipped, np.nan, values[:, self._skippable])
-            unscaled[:, self._logged] = np.log(np.maximum(unscaled[:, self._logged], self._log_floor))
-        return unscaled
+            return np.hstack([encoder.encode(values) for encoder in self._encoders]).take(self._order, axis=1)
 
 
-def described_features(spec: Spec, history: History) -> Features | None:
-    """Features with chemistry's descriptors, if there is an alloy and its elements are all tabulated."""
-    try:
-        return Features(spec, history, described=True) if alloy_of(spec) else None
-    except InputError:
-        return None
+def distinct(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first row of each distinct point, in order, and each row's place among those."""
+    rows = np.ascontiguousarray(points.round(7) + 0.0).view(f"V{8 * points.shape[1]}").ravel()
+    _, first, place = np.unique(rows, return_index=True, return_inverse=True)
+    order = np.argsort(first)
+    return first[order], np.argsort(order)[place]

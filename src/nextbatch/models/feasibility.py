@@ -10,11 +10,11 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from nextbatch.models.encoders import Features
-from nextbatch.models.gp.fitting import scale_prior, typical_scales
+from nextbatch.models.gp.hyperparameters import scale_prior, typical_scales
 from nextbatch.models.gp.kernel import Kernel
 from nextbatch.models.gp.observations import Observations
 from nextbatch.models.gp.process import GaussianProcess
-from nextbatch.models.gp.warp import Warp
+from nextbatch.models.warp import Warp
 
 MOST_OUTCOMES = 600
 ROUNDS, SETTLING_ROUNDS = 40, 8  # The last rounds refine only the sites.
@@ -24,12 +24,12 @@ AMPLITUDE_PRIOR, AMPLITUDE_SD = np.log(30), 3.0
 
 
 @dataclass(frozen=True)
-class Viability:
+class FeasibilityClassifier:
     features: Features
     gp: GaussianProcess
 
     @classmethod
-    def fit(cls, features: Features, values: np.ndarray, failed: np.ndarray) -> "Viability":
+    def fit(cls, features: Features, values: np.ndarray, failed: np.ndarray) -> "FeasibilityClassifier":
         rows = np.linspace(0, len(values) - 1, min(len(values), MOST_OUTCOMES)).astype(int)
         sign = np.where(failed[rows], -1.0, 1.0)
         sites = Observations.of(features(values[rows]), sign)

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from datetime import datetime
 
 from nextbatch.campaign import Campaign
+from nextbatch.campaign.pictures import Picture
 from nextbatch.campaign.status import Status
 from nextbatch.campaign.store.state import State
-from nextbatch.report.pictures import Picture
 from nextbatch.report.rendering import environment, pending_of, standing
 
 PENDING_SHOWN = 100

@@ -5,12 +5,12 @@ from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
+from nextbatch.campaign.pictures import model_pictures, result_pictures
 from nextbatch.campaign.status import Status
 from nextbatch.campaign.store.experiment import Experiment, cells_of
 from nextbatch.campaign.store.state import State
 from nextbatch.digits import estimate, evenly, exact, percent
 from nextbatch.report import words
-from nextbatch.report.pictures import model_pictures, result_pictures
 
 BEST_SHOWN = 8
 

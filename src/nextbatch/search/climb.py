@@ -1,4 +1,4 @@
-"""Finds designs of high worth by climbing on the grid, from several starts side by side."""
+"""Climbs a score on the grid, from several starts side by side."""
 
 from collections.abc import Callable
 
@@ -9,12 +9,13 @@ from nextbatch.space.space import Space
 
 MOST_SWEPT = 24  # Variables in one sweep; wider spaces get a random share each time.
 RANDOM_MOVES = 48
-GUIDES = 12  # Good designs whose differences give the directions of joint moves.
 POLISH_STEPS = 4
+
+Score = Callable[[np.ndarray], np.ndarray]
 
 
 class Climbers:
-    def __init__(self, space: Space, score: Callable[[np.ndarray], np.ndarray], starts: np.ndarray) -> None:
+    def __init__(self, space: Space, score: Score, starts: np.ndarray) -> None:
         self.space, self.score = space, score
         self.designs, self.scores = starts, score(starts)
 

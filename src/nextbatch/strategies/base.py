@@ -9,8 +9,10 @@ from nextbatch.acquisition.acquisition import Acquisition
 from nextbatch.data.history import History, Memory
 from nextbatch.data.objectives import Goals
 from nextbatch.models.encoders import Features
-from nextbatch.models.gp.fitting import Recipe
-from nextbatch.models.surrogate import DEFAULT_RECIPE, Surrogate
+from nextbatch.models.fit import fit_surrogate
+from nextbatch.models.surrogate import Surrogate
+from nextbatch.search.grid_search import GridSearch
+from nextbatch.search.tried import Tried
 from nextbatch.space.space import Space
 from nextbatch.spec.sections import Section
 
@@ -30,58 +32,49 @@ class Round:
         self.memory = memory
         self.goals = Goals.of(space.spec, history, memory)
         self.chosen = np.empty((0, len(space.sizes)))  # As values.
-        self.surrogates: dict[Recipe, Surrogate] = {}
-        self._acquisitions: dict[tuple[Recipe, bool], tuple[Acquisition, int]] = {}
-        self._taken = np.unique(_fingerprints(np.vstack([history.values, history.planned])))
+        self.tried = Tried(history)
+        self.fitted: Surrogate | None = None
+        self._acquisitions: dict[bool, tuple[Acquisition, int]] = {}
 
     @property
     def surrogate(self) -> Surrogate:
-        return self.fit(DEFAULT_RECIPE)
+        self.fitted = self.fitted or fit_surrogate(self.space.spec, self.history, self.memory)
+        return self.fitted
 
     @cached_property
     def features(self) -> Features:
         return Features(self.space.spec, self.history)
 
-    def fit(self, recipe: Recipe) -> Surrogate:
-        if recipe not in self.surrogates:
-            self.surrogates[recipe] = Surrogate.fit(self.space, self.history, self.memory, recipe)
-        return self.surrogates[recipe]
+    @property
+    def search(self) -> GridSearch:
+        return GridSearch(self.space, self.tried, self.rng)
 
-    def acquisition(self, recipe: Recipe = DEFAULT_RECIPE, rough: bool = False) -> Acquisition:
-        """The worth of a further design, beside all that is pending or chosen.
-
-        A `rough` one makes do with the sketch of a large surrogate.
-        """
-        surrogate = self.fit(recipe)
-        key = recipe, (sketched := rough and surrogate.is_large)
-        if key not in self._acquisitions:
-            surrogate = surrogate.sketch() if sketched else surrogate
-            self._acquisitions[key] = Acquisition.of(surrogate, self.goals, self.history), 0
-        acquisition, assumed = self._acquisitions[key]
-        if assumed < len(self.chosen):
-            acquisition = acquisition.assuming(self.chosen[assumed:])
-            self._acquisitions[key] = acquisition, len(self.chosen)
+    def acquisition(self, rough: bool = False) -> Acquisition:
+        """The acquisition, given all that is pending or chosen. A `rough` one uses the surrogate's sketch."""
+        sketch = self.surrogate.sketch if rough else None
+        if bool(sketch) not in self._acquisitions:
+            self._acquisitions[bool(sketch)] = (
+                Acquisition.of(sketch or self.surrogate, self.goals, self.history, self.space),
+                0,
+            )
+        acquisition, known = self._acquisitions[bool(sketch)]
+        if known < len(self.chosen):
+            acquisition = acquisition.with_pending(self.chosen[known:])
+            self._acquisitions[bool(sketch)] = acquisition, len(self.chosen)
         return acquisition
 
     def untried(self, levels: np.ndarray) -> np.ndarray:
-        return self.untried_values(self.space.values(levels))
-
-    def untried_values(self, values: np.ndarray) -> np.ndarray:
-        if not len(self._taken):
-            return np.ones(len(values), bool)
-        prints = _fingerprints(values)
-        return self._taken.take(np.searchsorted(self._taken, prints), mode="clip") != prints
+        return self.tried.lacks(self.space.values(levels))
 
     def choose(self, values: np.ndarray) -> None:
         self.chosen = np.vstack([self.chosen, values])
-        prints = _fingerprints(values[None])
-        self._taken = np.insert(self._taken, np.searchsorted(self._taken, prints), prints)
+        self.tried.add(values)
 
 
 class Strategy:
-    """Made once for each ask, and then asked for one design at a time."""
+    """Proposes one design at a time. It is made anew for each ask."""
 
-    name: ClassVar[str]
+    name: str
     Options: ClassVar[type[Section]] = Section
 
     def __init__(self, round: Round) -> None:
@@ -99,11 +92,3 @@ class Strategy:
             return int(self.round.rng.integers(len(pool))), "random"
         wish = self.round.space.values(proposal.levels[None])
         return int(self.round.features.distances(pool, wish).argmin()), proposal.by
-
-
-def _fingerprints(values: np.ndarray) -> np.ndarray:
-    """A number for each design, the same where values agree to ten digits, as after a spreadsheet."""
-    bits = ((values + 0.0).view(np.uint64) + (1 << 15)) >> 16
-    bits = (bits ^ (np.arange(bits.shape[1], dtype=np.uint64) << 48)) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> 29)) * np.uint64(0xBF58476D1CE4E5B9)
-    return (bits ^ (bits >> 32)).sum(axis=1)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from nextbatch.data.history import History, Memory
-from nextbatch.models.surrogate import DEFAULT_RECIPE, Surrogate
+from nextbatch.models.surrogate import Surrogate
 from nextbatch.models.threads import one_thread
 from nextbatch.space.grid import column_to
 from nextbatch.space.space import Space, space_of
@@ -26,7 +26,7 @@ class Batch:
     proposed_by: list[str] = field(default_factory=list)
     candidate_rows: list[int] = field(default_factory=list)  # Of each design, where candidates were given.
     notes: list[str] = field(default_factory=list)
-    surrogate: Surrogate | None = None  # Where the strategy fitted the default one.
+    surrogate: Surrogate | None = None  # Where the strategy fitted it.
 
 
 def next_batch(
@@ -76,7 +76,7 @@ def next_batch(
         progress(n, n)
     if np.count_nonzero(history.measured) > 1:
         round.goals.remember_scales(batch.memory)
-    batch.surrogate = round.surrogates.get(DEFAULT_RECIPE)
+    batch.surrogate = round.fitted
     return batch
 
 
@@ -98,7 +98,7 @@ def _add_design(batch: Batch, strategy: Strategy) -> bool:
 
 
 def _add_candidate(batch: Batch, strategy: Strategy, pool: Pool) -> bool:
-    rows = np.flatnonzero(pool.open & strategy.round.untried_values(pool.values))
+    rows = np.flatnonzero(pool.open & strategy.round.tried.lacks(pool.values))
     if not len(rows):
         return False
     choice, by = strategy.pick(pool.values[rows])

@@ -4,61 +4,67 @@ from functools import partial
 
 import numpy as np
 
-from nextbatch.search.climb import GUIDES, Climbers
+from nextbatch.acquisition.ucb import UCB
 from nextbatch.search.moves import MOST_LEVELS
 from nextbatch.strategies.base import Proposal
 from nextbatch.strategies.modelled import Modelled
 
 RANDOM_STARTS = 48
-HOP_CHANCE = 0.75  # The other turns go on refining the peak.
-HOP_HOPE = 1.5
-HOP_REACHES = 0.15, 0.5  # As shares of the usual distance from the best design.
+NEAR_DUPLICATE = 0.015  # Of a variable's span. A longer step may be the way along a narrow valley.
+RESTART_CHANCE = 0.75  # The other turns go on refining the peak.
+RESTART_BETA = 1.5
+RESTART_RADII = 0.15, 0.5  # As shares of the usual distance from the best design.
 
 
 class BayesianOptimisation(Modelled):
     name = "bo"
 
     def search(self) -> Proposal | None:
-        if not (proposal := self._climb()):
+        if (best := self._climb()) is None:
             return None
-        foregone = self.acquisition.is_foregone(self.round.space.values(proposal.levels[None]))
-        return (self._hop() or proposal) if foregone and self.round.rng.random() < HOP_CHANCE else proposal
+        if self._is_near_duplicate(best) and self.round.rng.random() < RESTART_CHANCE:
+            best = best if (elsewhere := self._restart()) is None else elsewhere
+        return Proposal(best, "bo")
 
-    def _climb(self) -> Proposal | None:
-        """Climbs from the best known designs, from their surroundings and from anywhere."""
-        space, rng = self.round.space, self.round.rng
-        guides = self.leaders(GUIDES)
-        nearby = space.nudge(guides[rng.integers(len(guides), size=RANDOM_STARTS)], rng)
-        rough = partial(self.score, judge=partial(self.worth, rough=True))
-        climbers = Climbers(space, rough, np.vstack([nearby, space.sample(RANDOM_STARTS, rng)]))
-        climbers.keep(3)
-        climbers = Climbers(space, rough, np.vstack([guides[:2], climbers.designs]))
+    def _climb(self) -> np.ndarray | None:
+        """Climbs from the incumbents, from their surroundings and from anywhere."""
+        search, rng, rough = self.round.search, self.round.rng, partial(self.log_acquisition, rough=True)
+        guides = search.guides(self.round.acquisition().baseline)
+        starts = search.best_starts(rough, guides, RANDOM_STARTS).designs
+        climbers = search.climbers(rough, np.vstack([guides[:2], starts]))
         climbers.sweep(guides, rng, MOST_LEVELS)
         climbers.keep(2)
         climbers.sweep(guides, rng, MOST_LEVELS // 2)
-        if self.acquisition.surrogate.is_large:
-            climbers = Climbers(space, self.score, np.vstack([guides[:1], climbers.designs]))
+        if self.round.surrogate.sketch:
+            climbers = search.climbers(self.log_acquisition, np.vstack([guides[:1], climbers.designs]))
             climbers.polish(guides, rng)
-        return None if climbers.best is None else Proposal(climbers.best, "bo")
+        return climbers.best
 
-    def _hop(self) -> Proposal | None:
-        """A short climb from a hopeful random design, for when the peak is climbed.
+    def _is_near_duplicate(self, levels: np.ndarray) -> bool:
+        """Whether the search has stalled, on a design that all but repeats a measured one."""
+        acquisition, design = self.round.acquisition(), self.round.space.values(levels[None])
+        if not UCB(acquisition, beta=1).is_stalled(design):
+            return False
+        return bool(self.round.features.distances(design, acquisition.baseline.values).min() < NEAR_DUPLICATE)
 
-        A free climb would end at that peak or in a corner, and never see what lies between.
+    def _restart(self) -> np.ndarray | None:
+        """Climbs within a small radius of a promising random design.
+
+        A free climb would end at the same peak or in a corner, and never see what lies between.
         """
-        space, rng, distances = self.round.space, self.round.rng, self.round.features.distances
-        hopeful = partial(self.acquisition.merit, hope=HOP_HOPE, emphasis=np.ones(1))
-        drawn = space.sample(RANDOM_STARTS, rng)
-        values = space.values(drawn)
-        start = [hopeful(values).argmax()]
-        reach = rng.uniform(*HOP_REACHES) * np.median(distances(values, self.acquisition.leaders[:1]))
+        search, rng, distances = self.round.search, self.round.rng, self.round.features.distances
+        ucb, baseline = UCB(self.round.acquisition(), RESTART_BETA), self.round.acquisition().baseline
+        drawn = search.space.sample(RANDOM_STARTS, rng)
+        values = search.space.values(drawn)
+        start = [ucb(values).argmax()]
+        radius = rng.uniform(*RESTART_RADII) * np.median(distances(values, baseline.incumbents[:1]))
 
         def tethered(others: np.ndarray) -> np.ndarray:
-            strayed = distances(others, values[start])[:, 0] / (reach or 1) - 1
-            return hopeful(others) - 10 * np.maximum(strayed, 0)
+            return ucb(others) - 10 * np.maximum(
+                distances(others, values[start])[:, 0] / (radius or 1) - 1, 0
+            )
 
-        climbers = Climbers(space, partial(self.score, judge=tethered), drawn[start])
-        guides = self.leaders(GUIDES)
+        climbers, guides = search.climbers(tethered, drawn[start]), search.guides(baseline)
         climbers.sweep(guides, rng, MOST_LEVELS // 2)
         climbers.polish(guides, rng)
-        return None if climbers.best is None else Proposal(climbers.best, "bo")
+        return climbers.best

@@ -5,15 +5,16 @@ from functools import cached_property
 import numpy as np
 from pydantic import Field
 
+from nextbatch.acquisition.ucb import UCB
+from nextbatch.models.fit import ModelOptions
 from nextbatch.rl.network import Network
-from nextbatch.search.climb import GUIDES, Climbers
 from nextbatch.strategies.base import Proposal
-from nextbatch.strategies.modelled import Modelled, ModelOptions
+from nextbatch.strategies.modelled import Modelled
 from nextbatch.strategies.planner import Planner, network_sizes
 
 UPDATES_PER_PLAY = 100
-# Hope is the number of deviations that the reward adds to a prediction.
-MOST_HOPE, HOPE_GROWTH, HOPE_DECAY = 6.0, 1.6, 0.85
+# Beta is the number of standard deviations that the reward adds to a prediction.
+MOST_BETA, BETA_GROWTH, BETA_DECAY = 6.0, 1.6, 0.85
 MOST_PLAYS = 3
 
 
@@ -28,32 +29,32 @@ class ModelBasedDqn(Modelled):
     name = "dqn"
     Options = DqnOptions
 
-    hope = 1.0
+    beta = 1.0
 
     def search(self) -> Proposal | None:
-        """Once a peak is climbed, its neighbours teach nothing. Hope then grows until another tempts more."""
-        memory, key = self.round.memory, f"{self.name}/hope"
-        self.hope = max(1.0, HOPE_DECAY * float(memory.get(key, 1)))
+        """Plays episodes, and raises beta while they end on a peak that has been climbed."""
+        memory, key = self.round.memory, f"{self.name}/beta"
+        self.beta = max(1.0, BETA_DECAY * float(memory.get(key, 1)))
         for _ in range(MOST_PLAYS):
             if not (proposal := self._play()):
                 break
-            if not self.acquisition.is_idle(self.round.space.values(proposal.levels[None]), self.hope):
+            if not self._ucb().is_stalled(self.round.space.values(proposal.levels[None])):
                 break
-            self.hope = min(HOPE_GROWTH * self.hope, MOST_HOPE)
-        memory[key] = np.array(self.hope)
+            self.beta = min(BETA_GROWTH * self.beta, MOST_BETA)
+        memory[key] = np.array(self.beta)
         return proposal
 
-    def rank(self, pool: np.ndarray) -> tuple[int, str]:
-        return int(self._judge(pool).argmax()), "bo"
+    def rank(self, pool: np.ndarray) -> np.ndarray:
+        return self._ucb()(pool) if self.round.acquisition().is_plain else self.log_acquisition(pool)
 
     @cached_property
     def planner(self) -> Planner:
-        """Trained on today's surrogate. The network carries over between asks; old rewards would be stale."""
+        """Trains on today's surrogate. The network carries over between asks; its replay would be stale."""
         space, rng, memory = self.round.space, self.round.rng, self.round.memory
         prefix, sizes = f"{self.name}/", network_sizes(space)
         known = Network.stored(memory, prefix, sizes)
         network = known or Network(sizes, rng)
-        planner = Planner(space, self._reward, network)
+        planner = Planner(space, lambda values: self._ucb(rough=True)(values), network)
         updates = self.options.updates if known else self.options.first_updates
         for done in range(0, updates, UPDATES_PER_PLAY):
             epsilon = self.options.epsilon if known else max(self.options.epsilon, 0.5 - done / updates)
@@ -63,29 +64,26 @@ class ModelBasedDqn(Modelled):
         return planner
 
     def _play(self) -> Proposal | None:
-        """Half the episodes follow the network and half are greedy: the exact score tells which was right."""
+        """Plays half the episodes by the network and half greedily, and takes the end that scores best."""
         space, rng, planner = self.round.space, self.round.rng, self.planner
         planner.space = space
         if len(self.round.chosen):
-            self._emphasis[:] = rng.dirichlet(np.ones(len(self._emphasis)))
+            self._weights[:] = rng.dirichlet(np.ones(len(self._weights)))
         ends = planner.play(self._starts(), rng, guided=np.arange(self.options.episodes) % 2 == 0).ends
         # An episode sets each variable once and coarsely, and may end on a design that has been tried.
-        climbers = Climbers(space, lambda levels: self.score(levels, self._judge), ends)
-        climbers.polish(self.leaders(GUIDES), rng)
+        climbers = self.round.search.climbers(self.rank, ends)
+        climbers.polish(self.round.search.guides(self.round.acquisition().baseline), rng)
         return None if climbers.best is None else Proposal(climbers.best, "dqn")
 
-    def _reward(self, values: np.ndarray, rough: bool = True) -> np.ndarray:
-        return self.round.acquisition(self.recipe, rough).merit(values, self.hope, self._emphasis)
-
-    def _judge(self, values: np.ndarray) -> np.ndarray:
-        return self._reward(values, rough=False) if self.acquisition.merit_suffices else self.worth(values)
+    def _ucb(self, rough: bool = False) -> UCB:
+        return UCB(self.round.acquisition(rough), self.beta, self._weights)
 
     def _starts(self) -> np.ndarray:
-        leaders = self.leaders(self.options.episodes // 2)
-        others = self.round.space.sample(self.options.episodes - len(leaders), self.round.rng)
-        return np.vstack([leaders, others])
+        guides = self.round.search.guides(self.round.acquisition().baseline, self.options.episodes // 2)
+        others = self.round.space.sample(self.options.episodes - len(guides), self.round.rng)
+        return np.vstack([guides, others])
 
     @cached_property
-    def _emphasis(self) -> np.ndarray:
-        """How the goals of a Pareto search are weighed: anew for each design of a batch."""
-        return self.round.rng.dirichlet(np.ones(self.acquisition.objectives))
+    def _weights(self) -> np.ndarray:
+        """The scalarisation weights of a Pareto search, which are drawn anew for each design."""
+        return self.round.rng.dirichlet(np.ones(len(self.round.acquisition().baseline.spreads)))

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nextbatch.data.objectives import MISS_CHARGE, violation
 from nextbatch.strategies.base import Round
 
 
@@ -30,9 +31,9 @@ def measured_merits(round: Round) -> Merits:
         weights = round.rng.dirichlet(np.ones(utilities.shape[1]))
         gaps = weights * (utilities - utilities.max(axis=0)) / _spread(utilities)
         utilities = gaps.min(axis=1, keepdims=True) + 0.05 * gaps.sum(axis=1, keepdims=True)
-    missed = (known * np.abs(results - results.clip(goals.lows, goals.highs)) / _spread(results)).sum(axis=1)
+    missed = (known * violation(results, goals.lows, goals.highs) / _spread(results)).sum(axis=1)
     merits = np.empty(len(history))
-    merits[scored] = utilities[:, 0] - _spread(utilities) * ((missed > 0) + 3 * missed)
+    merits[scored] = utilities[:, 0] - MISS_CHARGE * _spread(utilities) * missed
     merits[history.failed] = merits[scored].min()
     rows = scored | history.failed
     return Merits(history.values[rows], merits[rows])

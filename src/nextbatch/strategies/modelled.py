@@ -1,26 +1,17 @@
-"""What the strategies that follow the surrogate share: how they start, and how they judge a design."""
-
-from collections.abc import Callable
+"""The base of the strategies that follow the surrogate: how they start, and how they score a design."""
 
 import numpy as np
 
-from nextbatch.acquisition.acquisition import SAFE_CHANCE, Acquisition
-from nextbatch.models.gp.fitting import Recipe
-from nextbatch.spec.sections import Section
+from nextbatch.acquisition.constraints import SAFE_CHANCE
+from nextbatch.acquisition.penalties import same_system_penalty
+from nextbatch.models.fit import ModelOptions
 from nextbatch.strategies.base import Proposal, Round, Strategy
 from nextbatch.strategies.uniform import any_untried
 
 LEAST_RESULTS = 4  # With fewer, a model knows no more than that designs should differ.
 SPREAD_DRAWS = 64
 SPREAD_NEIGHBOURS = 2000
-SAME_SYSTEM_COST = np.log(3)
 SHORTLIST = 400  # Candidates that a large surrogate scores, of those that its sketch likes.
-
-
-class ModelOptions(Section):
-    additive: bool = True
-    warp: bool = True
-    descriptors: bool = True
 
 
 class Modelled(Strategy):
@@ -28,68 +19,51 @@ class Modelled(Strategy):
 
     Options = ModelOptions
 
-    def __init__(self, round: Round) -> None:
+    def __init__(self, round: Round, portfolio: Strategy | None = None) -> None:
+        """A member of a portfolio takes its options, and keeps its memory under the portfolio's name."""
         super().__init__(round)
-        options = self.options
-        self.recipe = Recipe(additive=options.additive, warped=options.warp, descriptors=options.descriptors)
+        if portfolio:
+            self.name, self.options = portfolio.name, portfolio.options
         columns = (column for c, column in enumerate(round.history.results.T) if round.goals.matters(c))
         known = (column[np.isfinite(column)] for column in columns)
         self.informed = any(len(results) >= LEAST_RESULTS and np.ptp(results) > 0 for results in known)
 
-    @property
-    def acquisition(self) -> Acquisition:
-        return self.round.acquisition(self.recipe)
-
     def search(self) -> Proposal | None:
         raise NotImplementedError
 
-    def rank(self, pool: np.ndarray) -> tuple[int, str]:
-        """Candidates can all be scored, so no search is needed and no network takes part."""
-        return int(self.worth(pool).argmax()), "bo"
+    def rank(self, pool: np.ndarray) -> np.ndarray:
+        """Scores candidates. They can all be scored, so no search is needed and no network takes part."""
+        return self.log_acquisition(pool)
 
     def propose(self) -> Proposal | None:
         if self.informed:
             return self.search()
         drawn = any_untried(self.round, SPREAD_DRAWS)
         return (
-            Proposal(drawn[self._loneliest(self.round.space.values(drawn))], "spread") if len(drawn) else None
+            Proposal(drawn[self._maximin(self.round.space.values(drawn))], "spread") if len(drawn) else None
         )
 
     def pick(self, pool: np.ndarray) -> tuple[int, str]:
         if self.informed:
             rows = np.arange(len(pool))
-            if len(pool) > SHORTLIST and self.acquisition.surrogate.is_large:
-                rows = np.argsort(-self.worth(pool, rough=True))[:SHORTLIST]
-            choice, by = self.rank(pool[rows])
-            return int(rows[choice]), by
+            if len(pool) > SHORTLIST and self.round.surrogate.sketch:
+                rows = np.argsort(-self.log_acquisition(pool, rough=True))[:SHORTLIST]
+            return int(rows[self.rank(pool[rows]).argmax()]), "bo"
         drawn = self.round.rng.permutation(len(pool))[:SPREAD_DRAWS]
-        return int(drawn[self._loneliest(pool[drawn])]), "spread"
+        return int(drawn[self._maximin(pool[drawn])]), "spread"
 
-    def worth(self, values: np.ndarray, rough: bool = False) -> np.ndarray:
-        """The acquisition. A Pareto batch also pays for using one set of parts again."""
-        worth, round = self.round.acquisition(self.recipe, rough)(values), self.round
+    def log_acquisition(self, values: np.ndarray, rough: bool = False) -> np.ndarray:
+        """Scores designs by their values. A Pareto batch also pays for using one set of parts again."""
+        round, scores = self.round, self.round.acquisition(rough)(values)
         if round.goals.pareto and len(round.chosen) and round.space.grid.blends:
-            parts = round.space.tables.is_part
-            alike = ((values[:, None, parts] > 0) == (round.chosen[:, parts] > 0)).all(axis=2)
-            worth -= SAME_SYSTEM_COST * np.minimum(alike.sum(axis=1), 2)
-        return worth
+            scores += same_system_penalty(values, round.chosen, round.space.tables.is_part)
+        return scores
 
-    def score(
-        self, levels: np.ndarray, judge: Callable[[np.ndarray], np.ndarray] | None = None
-    ) -> np.ndarray:
-        """Each design's worth, or another judge's mark; minus infinity if it is tried or breaks a rule."""
-        values = self.round.space.values(levels)
-        usable = self.round.untried_values(values) & self.round.space.obeys_rules(levels)
-        return np.where(usable, (judge or self.worth)(values), -np.inf)
+    def score(self, levels: np.ndarray) -> np.ndarray:
+        """Each design's log acquisition: minus infinity if it is tried or breaks a rule."""
+        return self.round.search.score(self.log_acquisition, levels)
 
-    def leaders(self, count: int) -> np.ndarray:
-        """Feasible designs at or near the best known ones; any of a Pareto front has its turn."""
-        space, rng, acquisition = self.round.space, self.round.rng, self.acquisition
-        rows = np.arange(len(acquisition.leaders))
-        rng.shuffle(rows[: acquisition.front_size])
-        return space.repair(space.nearest(acquisition.leaders[rows[:count]]), rng)
-
-    def _loneliest(self, values: np.ndarray) -> int:
+    def _maximin(self, values: np.ndarray) -> int:
         """The row farthest from every experiment, among those likely to work, and farther from failures."""
         round = self.round
         others = np.vstack([round.history.values, round.chosen])[-SPREAD_NEIGHBOURS:]
@@ -99,6 +73,6 @@ class Modelled(Strategy):
         failed = np.append(round.history.failed, np.zeros(len(round.chosen), bool))[-SPREAD_NEIGHBOURS:]
         room = (distances / (1 + failed)).min(axis=1)
         if round.history.failed.any() and round.history.measured.any():
-            chance = round.fit(self.recipe).success(values)
+            chance = round.surrogate.success(values)
             room[chance < SAFE_CHANCE * chance.max()] = -1
         return int(room.argmax())

@@ -11,7 +11,7 @@ from nextbatch.strategies.base import Strategy
 
 # Module and class, so that only the strategy in use is loaded.
 STRATEGIES = {
-    "auto": "auto:Auto",
+    "auto": "portfolio:Portfolio",
     "bo": "bo:BayesianOptimisation",
     "dqn": "dqn:ModelBasedDqn",
     "dqn-live": "live:LiveDqn",

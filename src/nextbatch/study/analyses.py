@@ -166,20 +166,19 @@ def surrogate_error(problems: dict[str, ByStrategy], checkpoints: list[int]) -> 
 def _region_errors(run: Run, outcome: Outcome, count: int) -> np.ndarray:
     from nextbatch.data.history import History
     from nextbatch.models.encoders import Features
-    from nextbatch.strategies.merits import Merits
-    from nextbatch.strategies.paper.model import fit_process
+    from nextbatch.models.gp.isotropic import fit_isotropic
 
     problem, spec = run.simulated(), run.spec()
     assert problem.best_design  # The plan was checked.
     features = Features(spec, History.of(spec, []))
-    gp = fit_process(features, Merits(outcome["values"][:count], outcome["results"][:count]), {})
+    model = fit_isotropic(features, outcome["values"][:count], outcome["results"][:count], {})
     centre, rng = np.array(list(problem.best_design.values())), np.random.default_rng(0)
     errors = []
     for reach in REGIONS:
         points = rng.uniform(
             (centre - reach).clip(-5), (centre + reach).clip(max=5), (REGION_POINTS, len(centre))
         )
-        misses = gp.warp.inverse(gp.mean(features(points))) - problem.evaluate(points)[:, 0]
+        misses = model.scale.to_results(model.mean(points)) - problem.evaluate(points)[:, 0]
         errors.append(np.sqrt(np.mean(misses**2)))
     return np.array(errors)
 

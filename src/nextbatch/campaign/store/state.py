@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nextbatch.campaign.store.experiment import UNDONE, Event, Experiment, cells_of
-from nextbatch.data.history import History, Memory, design_values
+from nextbatch.data.history import History, Memory
 from nextbatch.errors import InputError
 from nextbatch.sheets.records import Record
 from nextbatch.spec.schema import Spec
@@ -87,14 +87,11 @@ class State:
     @cached_property
     def surrogate(self) -> "Surrogate | None":
         """A model of the results, if there are any. Its code loads on use, so that `status` needs none."""
-        from nextbatch.models.surrogate import Surrogate
-        from nextbatch.models.threads import one_thread
-        from nextbatch.space.space import space_of
+        from nextbatch.models.fit import fit_surrogate
 
         if not self.history.measured.any():
             return None
-        with one_thread():
-            return Surrogate.fit(space_of(self.spec), self.history, self.scratch_memory())
+        return fit_surrogate(self.spec, self.history, self.scratch_memory())
 
     def scratch_memory(self) -> Memory:
         """A copy that a model may change."""
@@ -142,12 +139,9 @@ class State:
             array[list(rows)] = new
             return array
 
-        columns = ("values", "results", "noise", "status")
-        arrays = {name: patched(getattr(self.history, name), getattr(changed, name)) for name in columns}
-        if any(version.planned for latest in versions.values() for version in latest.versions()):
-            planned = [experiment.planned for experiment in experiments.values() if experiment.planned]
-            arrays["planned"] = design_values(self.spec, planned)
-        return replace(self.history, **arrays)
+        return History(
+            **{name: patched(old, vars(changed)[name]) for name, old in vars(self.history).items()}
+        )
 
 
 def some(names: Sequence[object], most: int = 5) -> str:

@@ -1,44 +1,19 @@
-"""Learns a Gaussian process's hyperparameters by maximising their posterior.
-
-The vector of hyperparameters holds the logarithms of a length scale for each feature, three amplitudes, two
-additive scales, two variances of the trend and the noise variance, then the two powers of the warp.
-"""
+"""Learns a Gaussian process's hyperparameters by maximising their posterior."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
 
+from nextbatch.models.gp.hyperparameters import Hyperparameters, negative_log_prior, prior_bounds
 from nextbatch.models.gp.kernel import Kernel
 from nextbatch.models.gp.observations import Observations
 from nextbatch.models.gp.process import GaussianProcess, measurement_variances
-from nextbatch.models.gp.warp import Warp
-
-SCALES, AMPLITUDES, ADDITIVE_SCALES = slice(-10), slice(-10, -7), slice(-7, -5)
-TREND, NOISE, POWERS = slice(-5, -3), -3, slice(-2, None)
-
-# A normal prior on each entry after the length scales: centre, deviation, least, most.
-_PRIORS = np.array(
-    [
-        (np.log(0.5), 1.5, np.log(1e-4), np.log(1e3)),
-        (np.log(0.3), 2.0, np.log(1e-4), np.log(1e3)),
-        (np.log(0.05), 2.5, np.log(1e-6), np.log(1e2)),
-        (np.log(0.5), 0.6, np.log(0.1), np.log(5)),
-        (np.log(0.06), 0.5, np.log(0.015), np.log(0.3)),
-        (np.log(0.1), 2.0, np.log(1e-4), np.log(1e3)),
-        (np.log(0.1), 2.0, np.log(1e-4), np.log(1e3)),
-        (np.log(0.01), 3.0, np.log(1e-6), np.log(2)),
-        (1.0, 0.5, 0.0, 2.0),
-        (1.0, 0.5, 0.0, 2.0),
-    ]
-)
-# Length scales are tied: their mean lies near 0.3 √features, and each lies near the mean.
-_TYPICAL_SCALE, _MEAN_SCALE_SD, _EACH_SCALE_SD = 0.3, 0.8, 0.7
-_SCALE_BOUNDS = np.log([0.01, 100.0])
+from nextbatch.models.warp import Warp
 
 
 @dataclass(frozen=True)
-class Recipe:
+class GPConfig:
     """Which parts of the model are in use."""
 
     isotropic: bool = False  # One length scale for all features.
@@ -50,32 +25,28 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Likelihood:
+class NegativeLogPosterior:
     seen: Observations
     categorical: np.ndarray
-    recipe: Recipe
+    config: GPConfig
     straight: Warp
 
     @classmethod
-    def of(cls, seen: Observations, categorical: np.ndarray, recipe: Recipe) -> "Likelihood":
-        return cls(seen, categorical, recipe, Warp.around(seen.results))
+    def of(cls, seen: Observations, categorical: np.ndarray, config: GPConfig) -> "NegativeLogPosterior":
+        return cls(seen, categorical, config, Warp.around(seen.results))
 
-    def prior_mode(self) -> np.ndarray:
-        return np.append(typical_scales(len(self.categorical)), _PRIORS[:, 0])
-
-    def process(self, hyper: np.ndarray) -> GaussianProcess:
-        positive = np.exp(hyper)
-        amplitudes = positive[AMPLITUDES] * [1, self.recipe.additive, self.recipe.additive]
-        plane, bowl = positive[TREND] * self.recipe.additive
+    def process(self, vector: np.ndarray) -> GaussianProcess:
+        positive, additive = Hyperparameters.of(np.exp(vector)), self.config.additive
+        amplitudes, (plane, bowl) = positive.amplitudes * [1, additive, additive], positive.trend * additive
         kernel = Kernel(
-            self.categorical, positive[SCALES], amplitudes, positive[ADDITIVE_SCALES], 1.0, (plane, bowl)
+            self.categorical, positive.scales, amplitudes, positive.additive_scales, 1.0, (plane, bowl)
         )
-        warp = self.straight.fitted(self.seen.results, hyper[POWERS])
-        return GaussianProcess.conditioned(kernel, self.recipe.noise or positive[NOISE], warp, self.seen)
+        warp = self.straight.fitted(self.seen.results, Hyperparameters.of(vector).powers)
+        return GaussianProcess.conditioned(kernel, self.config.noise or positive.noise[0], warp, self.seen)
 
-    def loss(self, hyper: np.ndarray) -> tuple[float, np.ndarray]:
-        """Minus the log posterior, up to a constant, and its gradient."""
-        seen, gp = self.seen, self.process(hyper)
+    def __call__(self, vector: np.ndarray) -> tuple[float, np.ndarray]:
+        """Its value, up to a constant, and its gradient."""
+        seen, gp = self.seen, self.process(vector)
         warped, variances, stretch = self._warped(gp.warp, gp.noise)
         means, pooled = seen.pooled(warped, variances)
         scatter = warped - means[seen.recipe]
@@ -86,35 +57,36 @@ class Likelihood:
             - np.log(pooled).sum()
         ) / 2 + np.log(gp.factor.diagonal()).sum()
 
-        gradient = np.zeros(len(hyper))
-        gradient[:NOISE], precision = gp.kernel_gradient()
+        by_kernel, precision = gp.kernel_gradient()
+        gradient = np.append(by_kernel, np.zeros(len(vector) - len(by_kernel)))
+        by, powers = Hyperparameters.of(gradient), Hyperparameters.of(vector).powers
         share = pooled[seen.recipe] / variances  # Of each result in its recipe's mean.
         by_result = scatter / variances + share * gp.weights[seen.recipe]
         by_variance = ((1 - share) / variances + share**2 * precision[seen.recipe] - by_result**2) / 2
-        gradient[NOISE] = 0 if self.recipe.noise else gp.noise * by_variance.sum()
-        for side, step in enumerate(1e-6 * np.eye(2) if self.recipe.warped else ()):
+        by.noise[0] = 0 if self.config.noise else gp.noise * by_variance.sum()
+        for side, step in enumerate(1e-6 * np.eye(2) if self.config.warped else ()):
             # The warp costs next to nothing, so a difference will do for its part of the chain rule.
-            moved = self._warped(self.straight.fitted(seen.results, hyper[POWERS] + step), gp.noise)
+            moved = self._warped(self.straight.fitted(seen.results, powers + step), gp.noise)
             change = (
                 by_result @ (moved[0] - warped) + by_variance @ (moved[1] - variances) - moved[2] + stretch
             )
-            gradient[POWERS][side] = change / 1e-6
+            by.powers[side] = change / 1e-6
 
-        penalty, pull = self._prior(hyper)
+        penalty, pull = negative_log_prior(vector)
         gradient += pull
-        if self.recipe.isotropic:
-            gradient[SCALES] = gradient[SCALES].mean()
+        if self.config.isotropic:
+            by.scales[:] = by.scales.mean()
         return float(loss - stretch + penalty), gradient
 
-    def maximise(self, start: np.ndarray, evaluations: int) -> tuple[float, np.ndarray]:
-        """The least loss found from this start, and its hyperparameters."""
-        bounds = np.vstack([np.tile(_SCALE_BOUNDS, (len(self.categorical), 1)), _PRIORS[:, 2:]])
+    def minimise(self, start: np.ndarray, evaluations: int) -> tuple[float, np.ndarray]:
+        """Runs L-BFGS-B, and gives the least value found and its vector."""
+        bounds = prior_bounds(len(self.categorical))
         # The loss is far steeper in the powers, and L-BFGS starts out blind to that.
         unit = np.ones(len(start))
-        unit[POWERS] = 0.3
+        Hyperparameters.of(unit).powers[:] = 0.3
 
         def scaled_loss(steps: np.ndarray) -> tuple[float, np.ndarray]:
-            loss, gradient = self.loss(start + unit * steps)
+            loss, gradient = self(start + unit * steps)
             return loss / steepness, unit * gradient / steepness
 
         steepness = max(5.0, len(self.seen.points) / 4)  # Makes the first step about Newton's.
@@ -128,23 +100,14 @@ class Likelihood:
         )
         return found.fun * steepness, np.clip(start + unit * found.x, *bounds.T)
 
+    def leave_one_out_nlpd(self, vector: np.ndarray) -> np.ndarray:
+        """The negative log density of each recipe's result, as predicted from the other recipes."""
+        gp, seen = self.process(vector), self.seen
+        error, sd = gp.leave_one_out()
+        slope, _ = seen.pooled(gp.warp.log_slope(seen.results), np.ones(len(seen.results)))
+        return (error / sd) ** 2 / 2 + np.log(sd) - slope
+
     def _warped(self, warp: Warp, noise: float) -> tuple[np.ndarray, np.ndarray, float]:
         results = self.seen.results
         stretch = warp.log_slope(results).sum() + len(results) * np.log(warp.width)
         return warp(results), measurement_variances(noise, warp, self.seen), stretch
-
-    def _prior(self, hyper: np.ndarray) -> tuple[float, np.ndarray]:
-        offsets = hyper - self.prior_mode()
-        pull = np.append(scale_prior(hyper[SCALES]), offsets[-len(_PRIORS) :] / _PRIORS[:, 1] ** 2)
-        return float(offsets @ pull / 2), pull
-
-
-def typical_scales(features: int) -> np.ndarray:
-    return np.full(features, np.log(_TYPICAL_SCALE * np.sqrt(features)))
-
-
-def scale_prior(log_scales: np.ndarray) -> np.ndarray:
-    """The gradient of minus the log prior of the length scales."""
-    offsets = log_scales - typical_scales(len(log_scales))
-    common = offsets.mean()
-    return (offsets - common) / _EACH_SCALE_SD**2 + common / _MEAN_SCALE_SD**2 / len(offsets)

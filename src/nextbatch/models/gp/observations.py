@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nextbatch.models.encoders import distinct
+
 
 @dataclass(frozen=True)
 class Observations:
@@ -16,19 +18,17 @@ class Observations:
     def of(
         cls, points: np.ndarray, results: np.ndarray, known_sd: np.ndarray | None = None
     ) -> "Observations":
-        rows = np.ascontiguousarray(points.round(7) + 0.0).view(f"V{8 * points.shape[1]}").ravel()
-        _, first, recipe = np.unique(rows, return_index=True, return_inverse=True)
-        order = np.argsort(first)
+        first, recipe = distinct(points)
         known_sd = np.zeros(len(results)) if known_sd is None else np.nan_to_num(known_sd)
-        return cls(points[first[order]], np.argsort(order)[recipe], results, known_sd)
+        return cls(points[first], recipe, results, known_sd)
 
     def pooled(self, values: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each recipe's mean and the variance of that mean, which say all that its replicates do."""
         variance = 1 / np.bincount(self.recipe, 1 / variances)
         return variance * np.bincount(self.recipe, values / variances), variance
 
-    def thinned(self, most: int) -> "Observations":
-        """At most this many recipes: the best third, and an even draw from the others."""
+    def subset(self, most: int) -> "Observations":
+        """Keeps at most this many recipes: the best third, and an even draw from the others."""
         if len(self.points) <= most:
             return self
         means, _ = self.pooled(self.results, np.ones(len(self.results)))

@@ -8,7 +8,7 @@ from scipy.linalg import blas, lapack
 
 from nextbatch.models.gp.kernel import Kernel, covariance, covariance_gradient
 from nextbatch.models.gp.observations import Observations
-from nextbatch.models.gp.warp import Warp
+from nextbatch.models.warp import Warp
 
 JITTER = 1e-9  # Of the prior variance: keeps near-equal rows from breaking the factorisation.
 CHUNK_CELLS = 1_000_000
@@ -22,6 +22,7 @@ class GaussianProcess:
     known: np.ndarray  # (features, recipes)
     factor: np.ndarray  # U, upper triangular and in Fortran order, with K = U'U
     weights: np.ndarray  # K⁻¹ y
+    known_inverse: np.ndarray | None = None  # U⁻¹, where it was cheaper to extend than to work out.
 
     @classmethod
     def conditioned(cls, kernel: Kernel, noise: float, warp: Warp, seen: Observations) -> "GaussianProcess":
@@ -41,7 +42,7 @@ class GaussianProcess:
 
     @cached_property
     def inverse_factor(self) -> np.ndarray:
-        return lapack.dtrtri(self.factor)[0]
+        return lapack.dtrtri(self.factor)[0] if self.known_inverse is None else self.known_inverse
 
     def mean(self, points: np.ndarray) -> np.ndarray:
         betweens = (self._covariance(chunk, self.kernel.basis(chunk)) for chunk in self._chunks(points))
@@ -68,8 +69,13 @@ class GaussianProcess:
         precision = np.einsum("ij,ij->i", self.inverse_factor, self.inverse_factor)
         return self.weights / precision, precision**-0.5
 
+    def leave_out(self, recipes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The errors and their variances, when these recipes are predicted from all the others."""
+        spread = np.linalg.inv(self.inverse_factor[recipes] @ self.inverse_factor[recipes].T)
+        return spread @ self.weights[recipes], spread.diagonal()
+
     def kernel_gradient(self) -> tuple[np.ndarray, np.ndarray]:
-        """Of minus the log likelihood, in the kernel's log parameters; and, on the way, K⁻¹'s diagonal."""
+        """The negative log likelihood's gradient in the kernel's log parameters, and K⁻¹'s diagonal."""
         precision = lapack.dpotri(self.factor)[0].T
         weights = precision - np.outer(self.weights, self.weights)
         gradient = covariance_gradient(self.kernel, self.known, weights)
@@ -78,21 +84,18 @@ class GaussianProcess:
             by_term = np.einsum("ij,ij->j", self.basis, blas.dsymm(0.5, weights.T, self.basis))
         return np.append(gradient, [by_term[:-1].sum(), by_term[-1]]), precision.diagonal()
 
-    def assuming(self, points: np.ndarray) -> "GaussianProcess":
-        """As if these had come out just as predicted: the same mean, and no doubt left there."""
+    def fantasize(self, points: np.ndarray) -> "GaussianProcess":
         whitened, remaining = self._joint(points)
-        remaining.flat[:: len(points) + 1] += 1e-7 * self.kernel.variance
-        corner = np.linalg.cholesky(remaining).T
-        grown = replace(
+        factor = extended_factor(self.factor, whitened, remaining, 1e-7 * self.kernel.variance)
+        # The inverse grows by a border too, which spares a cubic cost for each design of a batch.
+        inverse, corner = self.inverse_factor, lapack.dtrtri(factor[-len(points) :, -len(points) :])[0]
+        return replace(
             self,
             known=np.ascontiguousarray(np.hstack([self.known, points.T])),
-            factor=_bordered(self.factor, whitened, corner),
+            factor=factor,
             weights=np.append(self.weights, np.zeros(len(points))),
+            known_inverse=_bordered(inverse, -inverse @ whitened @ corner, corner),
         )
-        # The inverse grows by a border too, which spares a cubic cost for each design of a batch.
-        inverse, corner = self.inverse_factor, lapack.dtrtri(corner)[0]
-        vars(grown)["inverse_factor"] = _bordered(inverse, -inverse @ whitened @ corner, corner)
-        return grown
 
     def _joint(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         basis = self.kernel.basis(points)
@@ -111,6 +114,13 @@ class GaussianProcess:
     def _chunks(self, points: np.ndarray) -> list[np.ndarray]:
         size = max(1, CHUNK_CELLS // len(self.weights))
         return [points[start : start + size] for start in range(0, max(1, len(points)), size)]
+
+
+def extended_factor(
+    factor: np.ndarray, whitened: np.ndarray, posterior: np.ndarray, noise: float
+) -> np.ndarray:
+    """Adds points to a Cholesky factor, given their whitened and their posterior covariances."""
+    return _bordered(factor, whitened, np.linalg.cholesky(posterior + noise * np.eye(len(posterior))).T)
 
 
 def _bordered(triangle: np.ndarray, columns: np.ndarray, corner: np.ndarray) -> np.ndarray:

@@ -5,13 +5,14 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field
 from scipy.optimize import Bounds, minimize
+from scipy.special import log_ndtr
 
-from nextbatch.models.gp.process import GaussianProcess
+from nextbatch.acquisition.normal import log_expected_improvement
+from nextbatch.models.gp.isotropic import differentiable_prediction, fit_isotropic
+from nextbatch.models.gp.model import GPModel
 from nextbatch.spec.sections import Section
 from nextbatch.strategies.base import Proposal, Round, Strategy
 from nextbatch.strategies.merits import measured_merits
-from nextbatch.strategies.paper.improvement import acquisition
-from nextbatch.strategies.paper.model import fit_process
 
 MOST_UNKNOWNS = 200  # Restarts climb as one problem, and SLSQP's cost is cubic in its size.
 
@@ -22,6 +23,20 @@ class PaperBoOptions(Section):
     iterations: int = Field(default=50, ge=1)
 
 
+def acquisition(
+    model: GPModel, best: float, points: np.ndarray, logarithmic: bool, slopes: bool = True
+) -> tuple[np.ndarray, np.ndarray]:
+    """EI or its logarithm at each encoded point and, with `slopes`, its gradient there."""
+    mean, sd, pullback = differentiable_prediction(model, points)
+    log_gain = log_expected_improvement(mean, sd, best)
+    scores = log_gain if logarithmic else np.exp(log_gain)
+    if not slopes:
+        return scores, np.empty(0)
+    z, log_divisor = (mean - best) / sd, log_gain * logarithmic
+    by_sd = np.exp(-z * z / 2 - log_divisor) / np.sqrt(2 * np.pi)
+    return scores, pullback(np.exp(log_ndtr(z) - log_divisor), by_sd)
+
+
 class PaperBoEi(Strategy):
     name = "paper-bo-ei"
     Options = PaperBoOptions
@@ -30,29 +45,29 @@ class PaperBoEi(Strategy):
     def __init__(self, round: Round) -> None:
         super().__init__(round)
         seen = measured_merits(round)
-        self.gp = fit_process(round.features, seen, round.memory) if len(seen.merits) > 1 else None
-        self.best = float(self.gp.warp(seen.merits).max()) if self.gp else 0.0
+        self.model = fit_isotropic(round.features, *seen, round.memory) if len(seen.merits) > 1 else None
+        self.best = float(self.model.scale.to_latent(seen.merits).max()) if self.model else 0.0
 
     def propose(self) -> Proposal | None:
-        if self.gp is None:
+        if self.model is None:
             return None
-        round, gp, best = self.round, self.gp, self.best
+        round, model, best = self.round, self.model, self.best
         space, features = round.space, round.features
-        if len(under_way := features(np.vstack([round.history.values[round.history.pending], round.chosen]))):
-            gp, best = gp.assuming(under_way), max(best, gp.mean(under_way).max())
+        if len(pending := np.vstack([round.history.values[round.history.pending], round.chosen])):
+            model, best = model.fantasize(pending), max(best, model.mean(pending).max())
         samples = space.sample(self.options.samples, round.rng)
-        scores = acquisition(gp, best, features(space.values(samples)), self.logarithmic, slopes=False)[0]
+        scores = acquisition(model, best, features(space.values(samples)), self.logarithmic, slopes=False)[0]
         samples = samples[np.argsort(-scores, kind="stable")]
         starts = samples[: min(self.options.restarts, max(1, MOST_UNKNOWNS // len(space.sizes)))]
-        ends = self._climb(gp, best, starts)
-        log_gains = acquisition(gp, best, ends, logarithmic=True, slopes=False)[0]
+        ends = self._climb(model, best, starts)
+        log_gains = acquisition(model, best, ends, logarithmic=True, slopes=False)[0]
         self._record(log_gains.max())
         rounded = self._rounded(ends, starts)[np.argsort(-log_gains)]
         designs = np.vstack([space.repair(rounded, round.rng), samples])
         untried = designs[round.untried(designs)]
         return Proposal(untried[0], self.name) if len(untried) else None
 
-    def _climb(self, gp: GaussianProcess, best: float, starts: np.ndarray) -> np.ndarray:
+    def _climb(self, model: GPModel, best: float, starts: np.ndarray) -> np.ndarray:
         """Features at the end of each climb. As in BoTorch: L-BFGS-B, or SLSQP to keep a mixture's total."""
         space, table = self.round.space, self._feature_table()
         points = self.round.features(space.values(starts))
@@ -64,7 +79,7 @@ class PaperBoEi(Strategy):
                 low[free, column], high[free, column] = reach.min(), reach.max()
 
         def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
-            scores, slopes = acquisition(gp, best, flat.reshape(points.shape), self.logarithmic)
+            scores, slopes = acquisition(model, best, flat.reshape(points.shape), self.logarithmic)
             return -scores.sum(), -slopes.ravel()
 
         totals = np.zeros((len(space.grid.blends), points.shape[1]))

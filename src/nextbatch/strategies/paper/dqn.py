@@ -3,6 +3,7 @@
 import numpy as np
 from pydantic import Field
 
+from nextbatch.models.gp.isotropic import fit_isotropic
 from nextbatch.rl import simulated
 from nextbatch.rl.agent import Agent, Chance, Settings, Widths
 from nextbatch.rl.diagnostics import DivergenceError
@@ -11,7 +12,6 @@ from nextbatch.rl.process import DesignProcess, Score
 from nextbatch.strategies.base import Proposal, Round, Strategy
 from nextbatch.strategies.episodes import first_untried
 from nextbatch.strategies.merits import measured_merits
-from nextbatch.strategies.paper.model import fit_process
 
 MOST_RESTARTS = 4  # In one ask.
 
@@ -50,8 +50,8 @@ class PaperDqn(Strategy):
         process = DesignProcess(space, self.overwriting)
         self.agent = remembered_agent(self, process)
         if len((seen := measured_merits(round)).merits) > 1:
-            gp = fit_process(round.features, seen, round.memory)
-            self._train(process, lambda levels: gp.mean(round.features(space.values(levels))))
+            model = fit_isotropic(round.features, *seen, round.memory)
+            self._train(process, lambda levels: model.mean(space.values(levels)))
             self.agent.store(round.memory, f"{self.name}/")
 
     def _train(self, process: DesignProcess, score: Score) -> None:

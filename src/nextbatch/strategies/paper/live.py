@@ -7,6 +7,7 @@ surrogate. The campaign's history is the replay buffer, so rows that others prop
 import numpy as np
 from pydantic import Field
 
+from nextbatch.models.gp.isotropic import fit_isotropic
 from nextbatch.rl import simulated
 from nextbatch.rl.agent import Chance, Widths
 from nextbatch.rl.process import DesignProcess
@@ -15,7 +16,6 @@ from nextbatch.strategies.base import Proposal, Round, Strategy
 from nextbatch.strategies.episodes import first_untried
 from nextbatch.strategies.merits import Merits, measured_merits
 from nextbatch.strategies.paper.dqn import PaperSettings, remembered_agent
-from nextbatch.strategies.paper.model import fit_process
 
 
 class PaperLiveOptions(PaperSettings):
@@ -83,10 +83,10 @@ class PaperDqnPretrained(PaperDqnLive):
         round, options, space = self.round, self.options, self.process.space
         if f"{self.name}/pretrained" in round.memory or len(seen.merits) < options.least_results:
             return
-        gp = fit_process(round.features, seen, round.memory)
+        model = fit_isotropic(round.features, *seen, round.memory)
 
         def predicted(levels: np.ndarray) -> np.ndarray:
-            return gp.warp.inverse(gp.mean(round.features(space.values(levels)))) / self.scale
+            return model.scale.to_results(model.mean(space.values(levels))) / self.scale
 
         simulated.train(self.agent, self.process, predicted, options.episodes, options.random_steps, 4)
         self.played += options.episodes  # So ε goes on from where the simulated episodes left it.

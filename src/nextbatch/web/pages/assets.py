@@ -7,9 +7,9 @@ from typing import Any
 from fastapi import APIRouter, HTTPException
 from starlette.responses import Response
 
+from nextbatch.campaign.pictures import Picture, model_pictures, result_pictures, ternary_picture
 from nextbatch.campaign.status import Status
 from nextbatch.campaign.store.state import State
-from nextbatch.report.pictures import Picture, model_pictures, result_pictures, ternary_picture
 from nextbatch.web.bench import Bench, TheBench
 from nextbatch.web.pages.views import templates
 

@@ -6,9 +6,9 @@ from typing import Any
 from fastapi import APIRouter, Request
 from starlette.responses import RedirectResponse, Response
 
+from nextbatch.campaign.pictures import ternary_picture, usual_ternary
 from nextbatch.errors import InputError
 from nextbatch.report.document import report_html
-from nextbatch.report.pictures import ternary_picture, usual_ternary
 from nextbatch.report.rendering import standing
 from nextbatch.web.bench import Bench, TheBench
 from nextbatch.web.pages.assets import draw_once, picture_address

@@ -1,0 +1,41 @@
+"""Starts local searches among the designs that are feasible and untried."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from nextbatch.acquisition.baseline import Baseline
+from nextbatch.search.climb import Climbers, Score
+from nextbatch.search.tried import Tried
+from nextbatch.space.space import Space
+
+GUIDES = 12  # Good designs whose differences give the directions of joint moves.
+
+
+class GridSearch(NamedTuple):
+    space: Space
+    tried: Tried
+    rng: np.random.Generator
+
+    def score(self, acquisition: Score, levels: np.ndarray) -> np.ndarray:
+        """Scores designs by their values: minus infinity for one that is tried or breaks a rule."""
+        values = self.space.values(levels)
+        usable = self.tried.lacks(values) & self.space.obeys_rules(levels)
+        return np.where(usable, acquisition(values), -np.inf)
+
+    def guides(self, baseline: Baseline, count: int = GUIDES) -> np.ndarray:
+        """Feasible designs at or near the incumbents. Each point of a Pareto front has its turn."""
+        rows = np.arange(len(baseline.incumbents))
+        self.rng.shuffle(rows[: len(baseline.front_rows)])
+        return self.space.repair(self.space.nearest(baseline.incumbents[rows[:count]]), self.rng)
+
+    def climbers(self, acquisition: Score, starts: np.ndarray) -> Climbers:
+        return Climbers(self.space, partial(self.score, acquisition), starts)
+
+    def best_starts(self, acquisition: Score, guides: np.ndarray, count: int) -> Climbers:
+        """The best three of `count` designs near the guides and as many from anywhere."""
+        nearby = self.space.nudge(guides[self.rng.integers(len(guides), size=count)], self.rng)
+        climbers = self.climbers(acquisition, np.vstack([nearby, self.space.sample(count, self.rng)]))
+        climbers.keep(3)
+        return climbers

@@ -1,5 +1,6 @@
 """Commands that put an experiment right."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
@@ -27,36 +28,23 @@ def correct(
     _finish(campaign, campaign.correct(id, o.pairs(values), note=note), review, json)
 
 
-def fail(
-    path: o.CampaignPath, ids: o.Ids, note: o.Note = None, review: o.Review = True, json: o.Json = False
-) -> None:
-    """Record that a recipe failed, so that proposals avoid its like."""
-    campaign = o.opened(path)
-    _finish(campaign, campaign.fail(ids, note=note), review, json)
+def _marking(name: str, help: str) -> Callable[..., None]:
+    """Makes the command that calls the Campaign's method of this name on some ids."""
+
+    def command(
+        path: o.CampaignPath, ids: o.Ids, note: o.Note = None, review: o.Review = True, json: o.Json = False
+    ) -> None:
+        campaign = o.opened(path)
+        _finish(campaign, getattr(campaign, name)(ids, note=note), review, json)
+
+    command.__name__, command.__doc__ = name, help
+    return command
 
 
-def cancel(
-    path: o.CampaignPath, ids: o.Ids, note: o.Note = None, review: o.Review = True, json: o.Json = False
-) -> None:
-    """Record that a pending design will not be made."""
-    campaign = o.opened(path)
-    _finish(campaign, campaign.cancel(ids, note=note), review, json)
-
-
-def exclude(
-    path: o.CampaignPath, ids: o.Ids, note: o.Note = None, review: o.Review = True, json: o.Json = False
-) -> None:
-    """Keep an experiment on record, but out of the model."""
-    campaign = o.opened(path)
-    _finish(campaign, campaign.exclude(ids, note=note), review, json)
-
-
-def include(
-    path: o.CampaignPath, ids: o.Ids, note: o.Note = None, review: o.Review = True, json: o.Json = False
-) -> None:
-    """Bring back an experiment that was excluded or cancelled."""
-    campaign = o.opened(path)
-    _finish(campaign, campaign.include(ids, note=note), review, json)
+fail = _marking("fail", "Record that a recipe failed, so that proposals avoid its like.")
+cancel = _marking("cancel", "Record that a pending design will not be made.")
+exclude = _marking("exclude", "Keep an experiment on record, but out of the model.")
+include = _marking("include", "Bring back an experiment that was excluded or cancelled.")
 
 
 def undo(

@@ -45,7 +45,7 @@ Key = Annotated[
 ]
 
 
-@router.post("/ask", response_model=m.Table)
+@router.post("/ask", response_model=m.TableAnswer)
 async def ask(bench: TheBench, body: m.Ask, key: Key = None) -> Any:
     """Propose designs, which become pending. A batch is short if the space is used up."""
     return await to_thread.run_sync(
@@ -60,7 +60,7 @@ def tell(bench: TheBench, body: m.Tell, key: Key = None) -> Any:
     return bench.campaign.tell(body.rows, changed=body.changed, dry_run=body.dry_run, key=key).as_dict()
 
 
-@router.post("/predict", response_model=m.Table)
+@router.post("/predict", response_model=m.TableAnswer)
 async def predict(bench: TheBench, body: m.Predict) -> Any:
     """Give `<target>_pred` and `<target>_sd`, that of a new measurement, for each recipe."""
     return await to_thread.run_sync(
@@ -78,7 +78,7 @@ async def status(
     return await to_thread.run_sync(lambda: bench.campaign.status(refresh=refresh), limiter=limiter)
 
 
-@router.get("/experiments", response_model=m.Table)
+@router.get("/experiments", response_model=m.TableAnswer)
 def experiments(
     bench: TheBench,
     status: StatusName | None = None,

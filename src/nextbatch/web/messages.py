@@ -45,7 +45,7 @@ class Predict(Body):
     rows: Rows = Field(description="Whole recipes, or ids.")
 
 
-class Table(BaseModel):
+class TableAnswer(BaseModel):
     columns: list[str]
     rows: list[dict[str, Any]]
     notes: list[str]

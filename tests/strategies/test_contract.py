@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from hypothesis import given, settings
+from linear_model import linear_factory
 from loop import Loop
 from specs import box, breaches, random_specs, spec_of
 
@@ -14,13 +15,17 @@ BRIEF = {"first_updates": 10, "updates": 2, "episodes": 2, "most_episodes": 2, "
 BRIEF |= {"hidden": [8], "batch_size": 8, "samples": 16, "iterations": 3}
 
 
-@pytest.fixture(params=[*STRATEGIES, "random:2, bo:5, dqn"], scope="module")
+@pytest.fixture(params=[*STRATEGIES, "random:2, bo:5, dqn", "auto on a linear model"], scope="module")
 def make_spec(request):
     options = {
         name: {key: value for key, value in BRIEF.items() if key in strategy_named(name).Options.model_fields}
         for name in STRATEGIES
     }
-    return lambda **sections: spec_of(strategy=request.param, options=options, **sections)
+    strategy, _, linear = request.param.partition(" on ")
+    with pytest.MonkeyPatch.context() as patch:
+        if linear:
+            patch.setattr("nextbatch.models.fit.model_factory", linear_factory)
+        yield lambda **sections: spec_of(strategy=strategy, options=options, **sections)
 
 
 def bumpy(design):

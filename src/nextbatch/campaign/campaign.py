@@ -6,10 +6,11 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from nextbatch.campaign import asking, editing, predicting, spec_change
+from nextbatch.campaign import asking, editing, pictures, spec_change
 from nextbatch.campaign.imports import telling
 from nextbatch.campaign.imports.changed_rows import Changed
 from nextbatch.campaign.log import log
+from nextbatch.campaign.predicting import CampaignModel
 from nextbatch.campaign.receipt import Receipt
 from nextbatch.campaign.status import Status, refresh_review, status_of
 from nextbatch.campaign.store.ledger import Ledger
@@ -23,6 +24,7 @@ from nextbatch.spec.schema import Spec
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 logger = logging.getLogger("nextbatch")
 
@@ -96,7 +98,7 @@ class Campaign:
 
     def ask(self, n: int = 8, **options: Any) -> "pd.DataFrame":
         """The next `n` designs, which become pending. It takes the options of `propose`."""
-        return _frame(self.propose(n, **options))
+        return _logged(self.propose(n, **options).frame())
 
     def propose(
         self,
@@ -140,12 +142,24 @@ class Campaign:
         state = self.state()
         return experiments_table(state.spec, state.experiments.values(), as_told=as_told)
 
+    def model(self) -> CampaignModel:
+        """The model of the results as they stand now. It is fitted once, until the campaign changes."""
+        return CampaignModel(self.state())
+
     def predict(self, table: Source) -> "pd.DataFrame":
         """For each row, its variables, `<target>_pred` and `<target>_sd` (of a new measurement)."""
-        return _frame(self.predictions(table))
+        return _logged(self.model().predict(table))
 
     def predictions(self, table: Source) -> Table:
-        return predicting.predict(self.state(), table)
+        return self.model().predictions(table)
+
+    def score(self, table: Source) -> "pd.Series":
+        """How much each row is worth trying: the log acquisition, of which higher is better."""
+        return self.model().score(table)
+
+    def plot(self, name: str, *targets: str) -> "Figure":
+        """Draws a picture of the report, such as "front". `targets` choose among several of its kind."""
+        return pictures.named(self.state(), self.review, name, targets).figure()
 
     def status(
         self, *, refresh: bool = True, worth: Mapping[str, Any] | None = None, batch: int | None = None
@@ -204,10 +218,10 @@ class Campaign:
         return self.status(refresh=False)._repr_html_()
 
 
-def _frame(table: Table) -> "pd.DataFrame":
-    for note in table.notes:
+def _logged(frame: "pd.DataFrame") -> "pd.DataFrame":
+    for note in frame.attrs.get("notes", ()):
         logger.warning(note)
-    return table.frame()
+    return frame
 
 
 def _by_name(what: str, values: Any) -> dict[str, Any]:

@@ -3,18 +3,28 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations
+from itertools import chain, combinations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from nextbatch.campaign.store.state import State
 from nextbatch.data.objectives import Goals
-from nextbatch.errors import InputError
+from nextbatch.errors import InputError, did_you_mean
 from nextbatch.spec.schema import Spec
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+# Each kind of picture, and what it takes.
+KINDS = {
+    "best": "a result for a target with a goal",
+    "front": "results for two goals that have no weights",
+    "merit": "results for goals that have weights",
+    "ternary": "results, and a mixture of three parts or more",
+    "held-out": "results for 8 recipes",
+    "effects": "a model that predicts better than the mean",
+}
 
 
 @dataclass(frozen=True)
@@ -76,6 +86,28 @@ def model_pictures(spec: Spec, review: Mapping[str, Any] | None) -> dict[str, li
             wide = len(found["effects"]) > 1
             pictures["effects"].append(Picture(f"effects-{place}", f"What moves {name}", caption, draw, wide))
     return pictures
+
+
+def named(
+    state: State, review: Callable[[], Mapping[str, Any]], kind: str, targets: Sequence[str]
+) -> Picture:
+    """Finds the first picture of this kind that shows these targets."""
+    if kind not in KINDS:
+        raise InputError(f"'{kind}' is not a picture.{did_you_mean(str(kind), KINDS)}")
+    names = list(state.spec.targets)
+    if unknown := [name for name in targets if name not in names]:
+        raise InputError(f"'{unknown[0]}' is not a target.{did_you_mean(str(unknown[0]), names)}")
+    columns = [names.index(name) for name in targets]
+    if kind == "ternary" and (usual := usual_ternary(state)):
+        return ternary_picture(state, usual[:3], [*columns, usual[3]][0])
+    if kind in ("held-out", "effects"):
+        pictures = chain(*model_pictures(state.spec, review()).values())
+    else:
+        pictures = chain(result_pictures(state))
+    for picture in pictures:
+        if picture.name.startswith(kind) and {*map(str, columns)} <= {*picture.name.split("-")}:
+            return picture
+    raise InputError(f"This campaign has no picture '{kind}' to show. It takes {KINDS[kind]}.")
 
 
 def usual_ternary(state: State) -> list[int]:

@@ -4,16 +4,23 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from nextbatch.campaign.imports.telling import read
 from nextbatch.campaign.store.state import State
 from nextbatch.campaign.tables import Table, prediction_columns
 from nextbatch.data.history import design_values
-from nextbatch.errors import InputError
+from nextbatch.data.objectives import Goals
+from nextbatch.errors import InputError, check_count
 from nextbatch.sheets import Reading, Source
 from nextbatch.spec.schema import Design
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from nextbatch.models.surrogate import Surrogate
+
+MOST_SAMPLED_ROWS = 5000  # The cost of a joint draw is cubic in them.
 
 
 def predictions(state: State, surrogate: "Surrogate", designs: Sequence[Design]) -> list[dict[str, Any]]:
@@ -43,15 +50,69 @@ def whole_recipes(state: State, table: Source) -> Reading:
     return reading
 
 
-def predict(state: State, table: Source) -> Table:
-    reading = whole_recipes(state, table)
-    if reading.left_out:  # The answer's rows would no longer line up with the table's.
-        raise InputError(f"{reading.left_out[0]} Nothing can be predicted of such a row: take it out.")
-    designs = [record.design for record in reading.records]
-    if not (surrogate := state.surrogate):
-        raise InputError("There is no result yet to predict from. `tell` some first.")
-    predicted = predictions(state, surrogate, designs)
-    failure = ["p_success"] if state.history.failed.any() else []
-    columns = [*state.spec.variables, *prediction_columns(state.spec), *failure]
-    rows = [{**design, **numbers} for design, numbers in zip(designs, predicted, strict=True)]
-    return Table.of(state.spec, columns, rows, reading.notes)
+class CampaignModel:
+    """The model that proposes, predicts and is reviewed, as it stands at one revision of a campaign."""
+
+    def __init__(self, state: State) -> None:
+        if not (surrogate := state.surrogate):
+            raise InputError("There is no result yet to predict from. `tell` some first.")
+        self._state, self._surrogate = state, surrogate
+
+    def predictions(self, table: Source) -> Table:
+        return self._predictions(self._read(table))
+
+    def predict(self, table: Source) -> "pd.DataFrame":
+        """Gives each row's variables and predictions, with the table's index and ids."""
+        reading = self._read(table)
+        frame = self._predictions(reading).frame()
+        return frame.set_axis(_index(table, reading))
+
+    def sample(self, table: Source, n: int, seed: int = 0) -> dict[str, np.ndarray]:
+        """Draws new measurements of all rows jointly: an array of (n, rows) for each target."""
+        check_count("n, the number of draws,", n)
+        values, rng = self._values(self._read(table)), np.random.default_rng(seed)
+        if len(values) > MOST_SAMPLED_ROWS:
+            raise InputError(
+                f"{len(values):,} rows are past the limit of {MOST_SAMPLED_ROWS:,} for joint draws."
+            )
+        return {name: self._surrogate.sample(name, values, n, rng) for name in self._surrogate.models}
+
+    def score(self, table: Source) -> "pd.Series":
+        """Gives each row's log acquisition, in view of what is pending. Higher is better."""
+        import pandas as pd
+
+        from nextbatch.acquisition.acquisition import Acquisition
+
+        state, reading = self._state, self._read(table)
+        goals = Goals.of(state.spec, state.history, state.memory)
+        acquisition = Acquisition.of(self._surrogate, goals, state.history, self._surrogate.space)
+        return pd.Series(acquisition(self._values(reading)), _index(table, reading), name="score")
+
+    def _read(self, table: Source) -> Reading:
+        reading = whole_recipes(self._state, table)
+        if reading.left_out:  # The answer's rows would no longer line up with the table's.
+            raise InputError(f"{reading.left_out[0]} Nothing can be predicted of such a row: take it out.")
+        return reading
+
+    def _values(self, reading: Reading) -> np.ndarray:
+        return design_values(self._state.spec, [record.design for record in reading.records])
+
+    def _predictions(self, reading: Reading) -> Table:
+        state, records = self._state, reading.records
+        predicted = predictions(state, self._surrogate, [record.design for record in records])
+        ids = ["id"] if any(record.id for record in records) else []
+        failure = ["p_success"] if state.history.failed.any() else []
+        columns = [*ids, *state.spec.variables, *prediction_columns(state.spec), *failure]
+        rows = [
+            {"id": row.id, **row.design, **numbers} for row, numbers in zip(records, predicted, strict=True)
+        ]
+        return Table.of(state.spec, columns, rows, reading.notes)
+
+
+def _index(table: Source, reading: Reading) -> "pd.Index":
+    """A DataFrame's index at the rows that were read. Other tables count from 0."""
+    import pandas as pd
+
+    if isinstance(table, pd.DataFrame):
+        return table.index[[record.row - 1 for record in reading.records]]
+    return pd.RangeIndex(len(reading.records))

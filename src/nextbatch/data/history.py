@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -35,6 +35,11 @@ class Trial:
     results: Mapping[str, float] = field(default_factory=dict)
     noise: Mapping[str, float] = field(default_factory=dict)  # Known standard deviations.
     planned: Mapping[str, Value] | None = None  # As it was proposed, where that differs.
+    proposal: Mapping[str, Any] | None = None  # Who proposed it, with what predictions and reasons.
+
+    def bounds(self, spec: Spec) -> Mapping[str, tuple[float, float]]:
+        """The interval of each result that was given as one, such as `<1`. An open end is infinite."""
+        return {}
 
 
 class Measurements(NamedTuple):
@@ -43,6 +48,7 @@ class Measurements(NamedTuple):
     values: np.ndarray  # (results, variables)
     results: np.ndarray
     sd: np.ndarray  # NaN where not known.
+    bounds: np.ndarray | None = None  # (results, 2), as in the history.
 
 
 @dataclass(frozen=True)
@@ -52,7 +58,10 @@ class History:
     values: np.ndarray  # (rows, variables)
     results: np.ndarray  # (rows, targets); NaN where not measured, and in every row that is not done
     noise: np.ndarray  # (rows, targets); NaN where not known
+    # (rows, targets, 2): the interval of a result such as `<1`, else NaN. `results` has its end or middle.
+    bounds: np.ndarray
     status: np.ndarray  # (rows,) text
+    ours: np.ndarray  # (rows,) False for related work, which has another label under a fixed setting
     planned: np.ndarray  # (rows, variables): as proposed; NaN unless it was then made differently
 
     @classmethod
@@ -61,12 +70,35 @@ class History:
             table = [[row.get(name, np.nan) for name in spec.targets] for row in rows]
             return np.array(table, dtype=float).reshape(len(trials), len(spec.targets))
 
+        values = design_values(spec, [trial.design for trial in trials])
+        results = by_target(trial.results if trial.status == "done" else {} for trial in trials)
+        bounds, names = np.full((*results.shape, 2), np.nan), list(spec.targets)
+        for row, trial in enumerate(trials):
+            for name, ends in trial.bounds(spec).items() if trial.status == "done" else ():
+                bounds[row, names.index(name)] = ends
+                results[row, names.index(name)] = np.mean([end for end in ends if np.isfinite(end)])
         return cls(
-            values=design_values(spec, [trial.design for trial in trials]),
-            results=by_target(trial.results if trial.status == "done" else {} for trial in trials),
+            values=values,
+            results=results,
+            bounds=bounds,
+            ours=_ours(spec, values),
             noise=by_target(trial.noise for trial in trials),
             status=np.array([trial.status for trial in trials], dtype=str),
             planned=design_values(spec, [trial.planned or {} for trial in trials]),
+        )
+
+    @classmethod
+    def of_results(cls, values: np.ndarray, results: np.ndarray) -> "History":
+        """Of experiments that are all ours and done, with exact results."""
+        count, unknown = len(values), np.full((*results.shape, 3), np.nan)
+        return cls(
+            values=values,
+            results=results,
+            noise=unknown[..., 0],
+            bounds=unknown[..., 1:],
+            status=np.full(count, "done"),
+            ours=np.ones(count, bool),
+            planned=np.full_like(values, np.nan),
         )
 
     def __len__(self) -> int:
@@ -77,7 +109,8 @@ class History:
 
     def measurements(self, column: int) -> Measurements:
         rows = np.isfinite(self.results[:, column])
-        return Measurements(self.values[rows], self.results[rows, column], self.noise[rows, column])
+        of_target = (array[rows, column] for array in (self.results, self.noise, self.bounds))
+        return Measurements(self.values[rows], *of_target)
 
     @property
     def measured(self) -> np.ndarray:
@@ -91,3 +124,12 @@ class History:
     @property
     def failed(self) -> np.ndarray:
         return self.status == "failed"
+
+
+def _ours(spec: Spec, values: np.ndarray) -> np.ndarray:
+    ours = np.ones(len(values), bool)
+    for name, setting in spec.settings.items():
+        if isinstance(setting.fixed, str):
+            labels = values[:, spec.variables.index(name)]
+            ours &= np.isnan(labels) | (labels == label_code(setting.fixed))
+    return ours

@@ -79,6 +79,16 @@ class Goals:
         """Whether every limit is known to be met."""
         return np.all(((self.lows <= results) & (results <= self.highs))[:, self.limited], axis=1)
 
+    def meets(self, history: History) -> np.ndarray:
+        """Whether each row is known to meet every limit. Of a result such as `>50`, all values must."""
+        low, high = np.where(np.isnan(history.bounds), history.results[..., None], history.bounds).transpose(
+            2, 0, 1
+        )
+        low = np.where(
+            np.isneginf(low) & (high > 0), 0, low
+        )  # Below a detection limit, but not below nothing.
+        return self.within_limits(low) & self.within_limits(high)
+
     def front(self, results: np.ndarray) -> np.ndarray:
         """Indexes of the best row within the limits, or of the Pareto front."""
         utilities = self.utilities(results)

@@ -76,7 +76,7 @@ def _campaign(run: Run) -> Outcome:
     memory: Memory = {}
     rounds, solved, exhausted, diverged = 0, False, False, False
     while not run.is_over(count := len(values), solved, exhausted):
-        history = History(values, results, np.full_like(results, np.nan), np.full(count, "done"), values[:0])
+        history = History.of_results(values, results)
         size = min(run.batch if count else run.initial or run.batch, run.length - count)
         try:
             batch = next_batch(spec, history, size, np.random.default_rng([run.seed, rounds]), memory)

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from nextbatch.data.history import Trial
 from nextbatch.sheets.records import Record, Unread
-from nextbatch.spec.schema import Value
+from nextbatch.sheets.values.bounds import bounds_of
+from nextbatch.spec.schema import Spec, Value
 
 UNDONE = "undone"  # The last version of a row whose import was undone. No user sees such a row.
 # Text that says a measurement was made, though it gives no number to model.
@@ -34,7 +35,6 @@ class Experiment(Trial):
     note: str | None = None
     crash: str | None = None  # Why the closed loop got no result.
     row: int | None = None  # In the sheet that added it.
-    proposal: Mapping[str, Any] | None = None  # Who proposed it, with what predictions and reasons.
     event: Event = field(default=Event(0, "", "", ""), repr=False)
     previous: "Experiment | None" = field(default=None, repr=False)
 
@@ -53,6 +53,13 @@ class Experiment(Trial):
             return "failed"
         inexact = any(cell.kind in INEXACT and name not in self.design for name, cell in self.unread.items())
         return "done" if self.results or inexact else "pending"
+
+    def bounds(self, spec: Spec) -> dict[str, tuple[float, float]]:
+        cells = ((name, cell) for name, cell in self.unread.items() if cell.kind in ("bound", "range"))
+        found = (
+            (name, bounds_of(cell.text, spec.units[name])) for name, cell in cells if name in spec.targets
+        )
+        return {name: ends for name, ends in found if ends and name not in self.results}
 
     def versions(self) -> Iterator["Experiment"]:
         """This version, then each earlier one."""

@@ -12,6 +12,12 @@ MAX_CELLS = 20_000_000
 MAX_VARIABLES = 200
 MAX_TARGETS = 50
 MAX_PARETO_GOALS = 4
+MAX_COMPUTED = 200
+MAX_PROPERTY_VALUES = 20_000  # In one table.
+MAX_EXPRESSION_CHARACTERS = 20_000
+MAX_EXPRESSION_DEPTH = 50
+MAX_EXPRESSION_TERMS = 5_000  # With its computed quantities written out.
+MAX_SPEC_TERMS = 100_000  # Of all expressions together.
 MAX_NUMBER = 1e50  # A model takes powers of numbers, which must not overflow.
 
 

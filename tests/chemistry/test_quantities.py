@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from specs import spec_of
 
 import nextbatch as nb
-from nextbatch.chemistry.derived import derive
+from nextbatch.space.quantities import compute
 
 #       g/mol      valence  radius/Å  melts/K  g/cm³  price/kg
 #  Co   58.933195  9        1.25      1768     8.90   30
@@ -30,7 +31,9 @@ CANTOR, WITH_CARBON = [20, 20, 20, 20, 20, 0], [19.6, 19.6, 19.6, 19.6, 19.6, 2]
     ],
 )
 def test_derived_quantities(name, cantor, with_carbon, tolerance):
-    found = derive(name, ELEMENTS, np.array([CANTOR, WITH_CARBON]) / 100, PRICES)
+    alloy = {"unit": "at%", "parts": {element: [0, 100] for element in ELEMENTS}}
+    spec = spec_of(mixtures={"alloy": alloy}, prices=PRICES, computed={name: name})
+    found = compute(spec, [name], np.array([CANTOR, WITH_CARBON], float))[name]
     assert found == pytest.approx([cantor, with_carbon], rel=tolerance)
 
 

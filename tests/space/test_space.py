@@ -119,7 +119,7 @@ def test_samples_and_repairs_obey_any_spec(sections):
 def test_the_alloy_space_is_counted_beyond_an_int64():
     mixture = {key: ALLOY["mixtures"]["alloy"][key] for key in ("parts", "step")}
     ways = Space(spec_of(mixtures={"alloy": mixture})).tables.log_ways
-    assert np.exp(ways[0, 1000 - np.arange(61), 0]).sum() == pytest.approx(4.6e20, rel=0.02)
+    assert np.exp(ways[1000 - np.arange(61)]).sum() == pytest.approx(4.6e20, rel=0.02)
 
 
 @pytest.mark.parametrize(
@@ -181,23 +181,6 @@ def test_a_conflict_is_named(sections, named, innocent):
         Space(spec)
     assert all(line in str(refusal.value) for line in named)
     assert innocent not in str(refusal.value)
-
-
-@pytest.mark.parametrize(
-    ("rule", "cause"),
-    [
-        ("Cp <= 5", "Did you mean 'C"),
-        ("Co * Ni <= 5", "linear"),
-        ("Co < 5", "<=, >= or =="),
-        ("Co = 5", "cannot be read"),
-        ("__import__('os') <= 1", "linear"),
-        ("cost <= 20", "price per kg"),
-        ("VEC >= 12", "VEC >= 12"),
-    ],
-)
-def test_a_bad_rule_is_explained(rule, cause):
-    with pytest.raises(InputError, match=cause):
-        Space(spec_of(**ALLOY | {"rules": [rule]}))
 
 
 def test_rules_take_awkward_names_and_chains():

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from nextbatch.campaign.batch_options import pins_of, wells_of
 from nextbatch.campaign.imports.telling import digest
 from nextbatch.campaign.predicting import predictions, whole_recipes
-from nextbatch.campaign.spec_change import variable_value
 from nextbatch.campaign.store.experiment import Experiment
 from nextbatch.campaign.store.ledger import Ledger, Request
 from nextbatch.campaign.store.state import State
@@ -16,6 +16,8 @@ from nextbatch.campaign.tables import Table, batch_table
 from nextbatch.data.history import Memory
 from nextbatch.errors import InputError, check_count
 from nextbatch.sheets import Source
+from nextbatch.space.grid import values_in
+from nextbatch.space.quantities import lacking_from
 
 Progress = Callable[[int, int], None]
 MAX_BATCH = 10_000
@@ -29,6 +31,7 @@ class Question:
     repeat: Sequence[str] = ()
     candidates: Source | None = None
     explained: bool = True  # A closed loop needs no predictions or reasons, and saves their cost.
+    plate: int | str | None = None
 
     def __post_init__(self) -> None:
         check_count("n, the number of designs,", self.n, least=0 if self.repeat else 1)
@@ -36,6 +39,8 @@ class Question:
             raise InputError(f"A batch of {self.n:,} is past the limit of {MAX_BATCH:,} designs.")
         if len(self.repeat) > self.n > 0:
             raise InputError(f"A batch of {self.n} cannot hold {len(self.repeat)} repeats. Raise n.")
+        if self.plate is not None and max(self.n, len(self.repeat)) > (wells := len(wells_of(self.plate))):
+            raise InputError(f"A plate of {wells} wells cannot hold this batch. Ask once for each plate.")
 
 
 def ask(
@@ -51,6 +56,8 @@ def ask(
         proposed, notes, _ = _propose(state, question, progress)
         return batch_table(state.spec, proposed, notes)
     content = {**vars(question), "candidates": digest(question.candidates)}
+    if question.plate is None:  # So that a key from a release with no plates still matches its request.
+        del content["plate"]
     request = Request.of(key, "ask", content) if key else None
     with ledger.turns.to_ask():
         while not (answer := ledger.answer(request)):
@@ -86,7 +93,7 @@ def _propose(
     from nextbatch.strategies.batch import Batch, next_batch
 
     spec = state.spec
-    fix = {name: variable_value(spec, name, value) for name, value in question.fix.items()}
+    fix: dict[str, Any] = pins_of(spec, question.fix)
     controls = [_control(state, id) for id in question.repeat]
     pool = None if question.candidates is None else whole_recipes(state, question.candidates)
     candidates = pool.records if pool else None
@@ -106,6 +113,10 @@ def _propose(
     designs = [*batch.designs, *(dict(control.design) for control in controls)]
     proposers = [*batch.proposed_by, *(f"repeat of {control.id}" for control in controls)]
     proposals: list[dict[str, Any]] = [{"proposed_by": by} for by in proposers]
+    if question.plate is not None:
+        proposals = [
+            each | {"well": well} for each, well in zip(proposals, wells_of(question.plate), strict=False)
+        ]
     if candidates:
         for proposal, index in zip(proposals, batch.candidate_rows, strict=False):
             proposal["candidate_row"] = candidates[index].row
@@ -119,7 +130,7 @@ def _propose(
         f"The repeat of {control.id} keeps its own {name}, {control.design[name]}."
         for control in controls
         for name, value in shared.items()
-        if control.design[name] != value
+        if name in control.design and control.design[name] not in values_in(value)
     ]
     proposed = [
         Experiment(design, "pending", id="", proposal=proposal)
@@ -130,6 +141,6 @@ def _propose(
 
 def _control(state: State, id: str) -> Experiment:
     experiment = state.named(id)
-    if unknown := [name for name in state.spec.variables if name not in experiment.design]:
+    if unknown := lacking_from(state.spec, [experiment.design])[0]:
         raise InputError(f"{experiment.id} cannot be repeated: its {unknown[0]} is not known.")
     return experiment

@@ -8,6 +8,7 @@ from typing import Any
 
 from nextbatch.campaign.editing import scales_only
 from nextbatch.campaign.receipt import Receipt
+from nextbatch.campaign.spec_tables import read_spec
 from nextbatch.campaign.store.experiment import Experiment, cells_of
 from nextbatch.campaign.store.ledger import Ledger
 from nextbatch.campaign.store.state import State, some
@@ -15,8 +16,10 @@ from nextbatch.chemistry.units import SAME, conversion
 from nextbatch.data.history import design_values
 from nextbatch.errors import InputError, did_you_mean
 from nextbatch.limits import MAX_NUMBER
+from nextbatch.space.quantities import lacking_from
 from nextbatch.space.weighing import shelves
 from nextbatch.spec.file import SpecSource, load_spec, spec_dict
+from nextbatch.spec.language.built_in import built_in
 from nextbatch.spec.schema import Design, Spec
 
 # What models have learnt does not depend on these.
@@ -29,18 +32,30 @@ def usable_spec(source: SpecSource, seed: int | None = None) -> Spec:
     from nextbatch.space.space import space_of
     from nextbatch.strategies.batch import check_strategy
 
-    spec = load_spec(source)
+    spec = read_spec(source)
     if spec.seed is None:
         spec = load_spec({**spec_dict(spec), "seed": secrets.randbelow(10**9) if seed is None else seed})
     try:
         check_strategy(spec)
         space_of(spec)
         shelves(spec)
+        _check_cost(spec)
     except InputError as error:
         if isinstance(source, Spec | Mapping):
             raise
         raise InputError(f"{source}: {error}") from None
     return spec
+
+
+def _check_cost(spec: Spec) -> None:
+    """Where every part has a price, a target named cost is meant to be computed. Raises if it cannot be."""
+    if (target := spec.measured.get("cost")) and not target.measured and spec.expressions.names.has_prices:
+        try:
+            built_in(spec, "cost")
+        except InputError as error:
+            raise InputError(
+                f"{error} If you tell the cost yourself, give that target measured = true."
+            ) from None
 
 
 def change_spec(ledger: Ledger, source: SpecSource, earlier: Mapping[str, Any]) -> Receipt:
@@ -118,8 +133,10 @@ def _check_meanings(past: Sequence[Spec], spec: Spec, experiments: Sequence[Expe
 
 
 def _role(spec: Spec, name: str) -> str:
-    if name in spec.targets:
+    if name in spec.measured or (name == "cost" and name not in (*spec.variables, *spec.computed)):
         return "a target"
+    if name not in spec.variables:
+        return "a computed quantity"
     return "a label" if name in spec.settings and spec.settings[name].labels else "a number"
 
 
@@ -130,10 +147,13 @@ def _earlier_values(state: State, spec: Spec, given: Mapping[str, Any]) -> Desig
         if name not in new:
             raise InputError(f"'{name}' is not new in this spec.{did_you_mean(name, new)}")
     values: Design = {}
+    designs = [row.design for row in state.experiments.values()]
     for name in new if state.experiments else ():
         setting = spec.settings.get(name)
         value = given.get(name, None if setting else 0.0)
-        if value is None and not all(name in row.design for row in state.experiments.values()):
+        if value is None and any(
+            name in lacking for lacking in lacking_from(spec, [{**values, **each} for each in designs])
+        ):
             raise InputError(
                 f"{name} is new. What was it in the experiments so far? Say `--earlier {name}=VALUE` or "
                 f'`--earlier {name}={UNKNOWN}` (in Python, earlier={{"{name}": ...}}).'

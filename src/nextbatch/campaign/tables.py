@@ -1,7 +1,7 @@
 """The tables that a campaign hands out: a batch to fill in, and its experiments."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,13 +9,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nextbatch.campaign.store.experiment import Experiment, cells_of
-from nextbatch.digits import exact
+from nextbatch.digits import exact, rounded
 from nextbatch.sheets import table_bytes, write_table
+from nextbatch.space.quantities import compute, values_of
 from nextbatch.space.weighing import REMARK, Weighing
-from nextbatch.spec.schema import Spec
+from nextbatch.spec.schema import Spec, Value
 
 if TYPE_CHECKING:
     import pandas as pd
+
+CHANCES = ("p_success", "p_meets")
 
 
 @dataclass
@@ -49,7 +52,7 @@ class Table:
         import pandas as pd
 
         labels = {name for name, setting in self.spec.settings.items() if setting.labels}
-        numbers = {*self.spec.units, *prediction_columns(self.spec), "p_success"} - labels
+        numbers = {*self.spec.units, *self.spec.computed, *prediction_columns(self.spec), *CHANCES} - labels
 
         def column(name: str) -> Any:
             cells = [row.get(name) for row in self.rows]
@@ -79,29 +82,61 @@ class Table:
     def _sheet_columns(self) -> list[str]:
         """With a column to fill in for each target, and one for notes, right after the recipe."""
         end = self.columns.index(self.spec.variables[-1]) + 1
-        blank = [] if self.spec.targets.keys() & self.columns else [*self.spec.targets, "note"]
+        blank = [] if self.spec.measured.keys() & self.columns else [*self.spec.measured, "note"]
         return [*self.columns[:end], *blank, *self.columns[end:]]
 
 
 def prediction_columns(spec: Spec) -> list[str]:
-    return [f"{name}_{kind}" for name in spec.targets for kind in ("pred", "sd")]
+    """For each measured target, and each quantity that is computed from results."""
+    return [f"{name}_{kind}" for name in (*spec.measured, *spec.from_results) for kind in ("pred", "sd")]
+
+
+def exact_columns(spec: Spec) -> list[str]:
+    """The quantities that follow from a recipe."""
+    return [name for name in spec.exact if name not in spec.variables]
+
+
+def computed_cells(
+    spec: Spec, designs: Sequence[Mapping[str, Value]], results: Sequence[Mapping[str, float]] = ()
+) -> list[dict[str, float]]:
+    """For each design, the computed quantities that its recipe and any results settle."""
+    if not (names := [*exact_columns(spec), *(spec.from_results if results else ())]):
+        return [{} for _ in designs]
+    told = {name: np.array([each.get(name, math.nan) for each in results]) for name in spec.measured}
+    columns = compute(spec, names, values_of(spec, designs), told)
+    return [
+        {name: rounded(value, 12) for name, value in zip(names, row, strict=True) if math.isfinite(value)}
+        for row in np.column_stack(list(columns.values())).tolist()
+    ]
 
 
 def batch_table(spec: Spec, experiments: Iterable[Experiment], notes: Sequence[str] = ()) -> Table:
     """Designs with what was predicted and said of them when they were proposed."""
-    rows = [{"id": row.id or None, **(row.proposal or {}), **row.design} for row in experiments]
-    failure, details = _extra(spec, rows, ["p_success"]), _extra(spec, rows, ["candidate_row", "reason"])
-    columns = ["id", *spec.variables, *prediction_columns(spec), *failure, "proposed_by", *details]
+    experiments = list(experiments)
+    taken = {*spec.units, *spec.computed}
+    rows = [
+        {"id": row.id or None}
+        | {name: cell for name, cell in (row.proposal or {}).items() if name not in taken}
+        | {**computed, **row.design}
+        for row, computed in zip(
+            experiments, computed_cells(spec, [row.design for row in experiments]), strict=True
+        )
+    ]
+    columns = ["id", *_extra(spec, rows, ["well"]), *spec.variables, *exact_columns(spec)]
+    columns += [*prediction_columns(spec), *_extra(spec, rows, [*CHANCES, "extrapolates"]), "proposed_by"]
+    columns += _extra(spec, rows, ["candidate_row", "reason"])
     return Table.of(spec, columns, rows, notes)
 
 
 def experiments_table(spec: Spec, experiments: Iterable[Experiment], *, as_told: bool) -> Table:
     """As told, a cell reads back as it was given, such as `345 ± 14` or `>50`. Otherwise it is a number."""
-    rows = []
-    for experiment in experiments:
+    rows, experiments = [], list(experiments)
+    derived = computed_cells(spec, [row.design for row in experiments], [row.results for row in experiments])
+    names = list(dict.fromkeys([*spec.units, *spec.computed]))
+    for experiment, computed in zip(experiments, derived, strict=True):
         cells = cells_of(experiment) if as_told else {**experiment.design, **experiment.results}
         about = {name: getattr(experiment, name) for name in ("id", "status", "label", "note", "crash")}
-        about["proposed_by"] = (experiment.proposal or {}).get("proposed_by")
+        about |= {name: (experiment.proposal or {}).get(name) for name in ("proposed_by", "well")}
         planned = (experiment.planned or {}).items()
         about |= {f"{name}_planned": value for name, value in planned if value != cells.get(name)}
         if as_told:
@@ -111,10 +146,10 @@ def experiments_table(spec: Spec, experiments: Iterable[Experiment], *, as_told:
         else:
             about |= {f"{name}_noise": noise for name, noise in experiment.noise.items()}
             about |= {f"{name}_text": cell.text for name, cell in experiment.unread.items()}
-        rows.append(about | {name: cells.get(name) for name in spec.units})
+        rows.append(about | {name: cells.get(name) for name in names} | computed)
     details = [f"{name}_{kind}" for kind in ("noise", "text", "planned") for name in spec.units]
-    extra = _extra(spec, rows, ["label", "note", "crash", "proposed_by", *details])
-    return Table.of(spec, ["id", "status", *spec.units, *extra], rows)
+    extra = _extra(spec, rows, ["label", "note", "crash", "proposed_by", "well", *details])
+    return Table.of(spec, ["id", "status", *names, *extra], rows)
 
 
 def _extra(spec: Spec, rows: Sequence[dict[str, Any]], columns: Iterable[str]) -> list[str]:

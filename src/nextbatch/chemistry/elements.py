@@ -1,39 +1,43 @@
-"""Element data, from pymatgen, and the conversion between shares by atom and by mass."""
+"""Element data, and the conversion between shares by atom and by mass."""
 
-import warnings
+import csv
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 
 from nextbatch.errors import InputError
 
+TABLE = Path(__file__).with_name("elements.csv")  # Its first lines give its source, units and licence.
+
 
 @cache
-def _elements() -> dict[str, Any]:
-    from pymatgen.core.periodic_table import Element
-
-    return {element.symbol: element for element in Element}
+def elements() -> dict[str, dict[str, float]]:
+    """The properties of each element, by symbol. What is not tabulated is absent."""
+    lines = [line for line in TABLE.read_text(encoding="utf-8").splitlines() if not line.startswith("#")]
+    table = {}
+    for row in csv.DictReader(lines):
+        symbol = row.pop("symbol")
+        known = table[symbol] = {name: float(cell) for name, cell in row.items() if cell}
+        # Filled d shells count up to group 12, as is usual for alloys.
+        known["valence_electrons"] = known["group"] - 10 * (known["group"] > 12)
+    return table
 
 
 def is_element(symbol: str) -> bool:
-    # The shape of the name settles most cases without loading pymatgen.
-    return len(symbol) <= 2 and symbol.istitle() and symbol.isalpha() and symbol in _elements()
+    return symbol in elements()
 
 
-@cache
 def _tabulated(symbol: str, attributes: tuple[str, ...]) -> float:
-    """The first of these attributes that pymatgen has for the element."""
-    with warnings.catch_warnings(action="ignore"):  # It warns of each gap.
-        for attribute in attributes:
-            value = getattr(_elements()[symbol], attribute)
-            if value is not None and np.isfinite(value):
-                return float(value)
+    for attribute in attributes:
+        if attribute in elements()[symbol]:
+            return elements()[symbol][attribute]
     raise InputError(f"There is no tabulated {attributes[0].replace('_', ' ')} for {symbol}.")
 
 
 def element_data(symbols: Sequence[str], *attributes: str) -> np.ndarray:
+    """For each element, the first of these properties that is tabulated."""
     return np.array([_tabulated(symbol, attributes) for symbol in symbols])
 
 

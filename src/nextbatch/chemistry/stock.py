@@ -1,13 +1,11 @@
 """What a raw material holds, and how much of each makes up a charge."""
 
-import re
 from collections.abc import Mapping
 
 import numpy as np
 
-from nextbatch.chemistry.elements import is_element, mass_fractions
-from nextbatch.chemistry.formula import parse_formula
-from nextbatch.chemistry.units import plain
+from nextbatch.chemistry.elements import atomic_masses, mass_fractions
+from nextbatch.chemistry.formula import count_atoms, parse_formula, water_in_brackets
 
 # What a gram costs the solver: of a pure part, of something that no recipe asks for, and of what is lacking.
 PURE, FOREIGN, LACKING = 1.0, 10.0, 1e7
@@ -17,7 +15,7 @@ def content(material: str | Mapping[str, float]) -> dict[str, float]:
     """Shares by mass, from a formula or from wt%. Raises ValueError, with the cause, for any other text."""
     if not isinstance(material, str):
         return {name: percent / 100 for name, percent in material.items() if percent}
-    formula = parse_formula(_water_in_brackets(material))
+    formula = parse_formula(water_in_brackets(material))
     unit = formula.unit or ("wt%" if formula.designation else "at%")  # Suppliers name alloys by weight.
     shares = mass_fractions(list(formula.percent), np.array(list(formula.percent.values())), unit)
     return dict(zip(formula.percent, shares.tolist(), strict=True))
@@ -25,17 +23,8 @@ def content(material: str | Mapping[str, float]) -> dict[str, float]:
 
 def molar_mass(formula: str) -> float:
     """In g/mol. Raises ValueError for text that is not a formula."""
-    from pymatgen.core import Composition
-
-    composition = Composition(_water_in_brackets(formula))
-    if not composition or not all(is_element(element.symbol) for element in composition):
-        raise ValueError(formula)
-    return float(composition.weight)
-
-
-def _water_in_brackets(formula: str) -> str:
-    """Or the hydrate CuSO4.5H2O would be read with 4.5 atoms of oxygen."""
-    return re.sub(r"\s*[.·•*]\s*(\d*(?:\.\d+)?)\s*H2O$", r"(H2O)\1", plain(formula))
+    atoms = count_atoms(formula)
+    return float(atomic_masses(list(atoms)) @ list(atoms.values()))
 
 
 def charge(contents: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

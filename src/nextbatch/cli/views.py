@@ -24,14 +24,22 @@ def show_designs(spec: "Spec", rows: Sequence[Row]) -> None:
     absent = [name for name in parts if all(row.get(name) == 0 for row in rows)]
     absent = absent if len(spec.variables) > MANY_VARIABLES else []
     columns = {"id": [row.get("id") or f"#{place}" for place, row in enumerate(rows, 1)]}
-    for name, header in zip(spec.units, headers_of(spec, spec.units), strict=True):
-        if name in spec.targets:
-            measured = ["" if row.get(name) is None else number(row[name], 6) for row in rows]
+    if "well" not in spec.units:
+        columns["well"] = [row.get("well") or "" for row in rows]
+    names = list(dict.fromkeys([*spec.units, *spec.computed]))
+    for name, header in zip(names, headers_of(spec, names), strict=True):
+        if name not in spec.variables:
+            digits = 6 if name in spec.measured else 4
+            known = ["" if row.get(name) is None else number(row[name], digits) for row in rows]
             predicted = [estimate(row.get(f"{name}_pred"), row.get(f"{name}_sd")) for row in rows]
-            columns |= {header: measured, f"{header} predicted": predicted}
+            columns |= {header: known, f"{header} predicted": predicted}
         elif name not in absent:
             columns[header] = [exact(row.get(name)) for row in rows]
     columns["chance of success"] = [percent(row.get("p_success")) for row in rows]
+    if "p_meets" not in spec.units:
+        columns["chance of meeting the limits"] = [percent(row.get("p_meets")) for row in rows]
+    if "extrapolates" not in spec.units:
+        columns["beyond the data"] = ["yes" if row.get("extrapolates") else "" for row in rows]
     columns["proposed by"] = [row.get("proposed_by") or "" for row in rows]
     columns["candidate row"] = [exact(row.get("candidate_row")) for row in rows]
     show_columns(columns)

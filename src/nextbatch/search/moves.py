@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from nextbatch.space.space import Space
+from nextbatch.space.space import Space, largest_only
 
 MOST_LEVELS = 52
 
@@ -34,6 +34,11 @@ def reset_variable(space: Space, designs: np.ndarray, column: int, most: int = M
         even = allowed[np.linspace(0, len(allowed) - 1, most - near.shape[1]).astype(int)]
         choices = np.hstack([np.clip(near, 0, allowed[-1]), np.broadcast_to(even, (len(designs), len(even)))])
     wishes = np.repeat(designs[:, None].astype(float), choices.shape[1], axis=1)
+    for group, most_present in space.rules.groups:
+        if column in group:  # It takes the place of the least of its group.
+            rivals = [other for other in group if other != column]
+            fewer = largest_only(wishes[:, :, rivals], max(most_present - 1, 0))
+            wishes[:, :, rivals] = np.where(choices[:, :, None] > 0, fewer, wishes[:, :, rivals])
     for blend in space.grid.blends:
         if blend.columns.start <= column < blend.columns.stop:
             others = wishes[:, :, blend.columns] + 1e-9  # So that a pure part has something to give way to.

@@ -26,18 +26,19 @@ def build(
     a level is drawn in proportion to its completions. The first `rules` linear rules are heeded until
     they lead into a dead end, where a `strict` mask is left empty. `draws` and `options` may have no rows.
     """
-    sizes, values, log_weight, opens, is_part, counted, leader, log_ways, rule_weights, rule_room = tables
+    sizes, values, log_weight, opens, is_part, classes, layout, follow, log_ways = tables[:9]
+    rule_weights, rule_room = tables.rule_weights, tables.rule_room
     used = np.zeros(rules)
     log_odds = np.empty(values.shape[1])
     filled = levels.shape[1]
     for row in range(len(levels)):
         used[:] = 0
-        heeded, left, present, wished = rules, 0, 0, 0.0
+        heeded, left, state, wished = rules, 0, 0, 0.0
         for v in range(filled + (len(options) > 0)):
             size, masking = sizes[v], v == filled
             searching = not masking and len(draws) == 0
             if opens[v] >= 0:
-                left, present, wished = opens[v], 0, 0.0
+                left, wished = opens[v], 0.0
                 for part in range(v, filled if searching else v):
                     if part > v and opens[part] >= 0:
                         break
@@ -49,6 +50,7 @@ def build(
             start = min(max(int(wish + 0.5), 0), size - 1)
             side = 1 if wish >= start else -1
 
+            ways_at, states, follow_at = layout[v, 0], layout[v, 1], layout[v, 2] + state * layout[v, 3]
             chosen, top = -1, -np.inf
             while chosen < 0:
                 for turn in range(2 * size if searching else size):
@@ -57,11 +59,10 @@ def build(
                     if level < 0 or level >= size:
                         continue
                     rest = left - level * is_part[v]
-                    now_present = present + (counted[v] and level > 0)
+                    following = follow[follow_at + classes[v, level]]
                     odds = -np.inf
-                    tied = leader[v] < 0 or (level == 0) == (levels[row, leader[v]] == 0)
-                    if tied and rest >= 0 and now_present < log_ways.shape[2]:
-                        odds = log_weight[v, level] + log_ways[v, rest, now_present]
+                    if rest >= 0 and following >= 0:
+                        odds = log_weight[v, level] + log_ways[ways_at + rest * states + following]
                         for k in range(heeded):
                             if used[k] + rule_weights[k, v] * values[v, level] > rule_room[k, v, rest]:
                                 odds = -np.inf
@@ -93,6 +94,6 @@ def build(
                     chosen += 1
             levels[row, v] = chosen
             left -= chosen * is_part[v]
-            present += counted[v] and chosen > 0
+            state = follow[follow_at + classes[v, chosen]]
             for k in range(heeded):
                 used[k] += rule_weights[k, v] * values[v, chosen]

@@ -46,12 +46,12 @@ def _round_logarithmic(low: float, high: float) -> np.ndarray:
 
 
 def setting_levels(name: str, setting: Setting) -> np.ndarray:
-    """Ascending numbers, or label codes. Where the setting can be skipped, that is level 0."""
+    """Ascending numbers, or label codes. Where the setting can be left out, that is level 0."""
     if setting.labels:
-        return np.array([label_code(label) for label in setting.labels])
-    if setting.fixed is not None:
-        return np.array([float(setting.fixed)])
-    if setting.range is None or setting.range[0] == setting.range[1]:
+        levels = np.array([label_code(label) for label in setting.labels])
+    elif setting.fixed is not None:
+        levels = np.array([float(setting.fixed)])
+    elif setting.range is None or setting.range[0] == setting.range[1]:
         levels = np.unique(setting.values or setting.range or [])
     elif setting.step:
         levels = _stepped(name, exact(setting.range[0]), exact(setting.range[1]), exact(setting.step))
@@ -59,7 +59,9 @@ def setting_levels(name: str, setting: Setting) -> np.ndarray:
         levels = _round_logarithmic(*setting.range)
     else:
         levels = _round_linear(name, exact(setting.range[0]), exact(setting.range[1]))
-    return levels if setting.skip is None else np.append(setting.skip, levels[levels != setting.skip])
+    if setting.skip is not None:
+        return np.append(setting.skip, levels[levels != setting.skip])
+    return levels if setting.when is None else np.append(np.nan, levels)
 
 
 def mixture_amounts(name: str, mixture: Mixture) -> np.ndarray:

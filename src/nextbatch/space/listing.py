@@ -1,7 +1,10 @@
 """Lists feasible designs: the way to the last untried ones, where random draws keep finding the others."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from nextbatch.space.automata import Automaton
 from nextbatch.space.building import NO_NUMBERS, build
 from nextbatch.space.counting import count_completions
 from nextbatch.space.grid import Grid
@@ -13,15 +16,18 @@ CHUNK = 512
 SLACK = 1e-9  # For the rounding in an equality that is worked out from others.
 
 
-def list_designs(grid: Grid, rules: Rules) -> list[np.ndarray]:
-    """Their levels in chunks, depth first. The list of a large space is cut short."""
+class Listing(NamedTuple):
+    chunks: list[np.ndarray]  # Of levels.
+    is_whole: bool
+
+
+def list_designs(grid: Grid, rules: Rules, automaton: Automaton) -> Listing:
+    """Depth first. The list of a large space is cut short."""
     count = len(grid.axes)
-    weights, limits = rules.weights[rules.linear, :count], rules.limits[rules.linear]
-    implied = _implied_equalities(grid, np.column_stack([weights, limits]))
+    implied = _implied_equalities(grid, np.column_stack([rules.weights, rules.limits]))
     rows = np.vstack([implied, -implied])
-    tables = count_completions(
-        grid, np.vstack([rows[:, :-1], weights]), np.append(rows[:, -1] + SLACK, limits)
-    )
+    weights, limits = np.vstack([rows[:, :-1], rules.weights]), np.append(rows[:, -1] + SLACK, rules.limits)
+    tables = count_completions(grid, automaton, {}, weights, limits)
     chunks: list[np.ndarray] = []
     stack = [np.empty((1, 0), dtype=np.int64)]
     for _ in range(MOST_STEPS):
@@ -29,14 +35,14 @@ def list_designs(grid: Grid, rules: Rules) -> list[np.ndarray]:
             break
         starts = stack.pop()
         if starts.shape[1] == count:
-            chunks.append(starts[~rules.excess(tables.values[np.arange(count), starts]).any(axis=1)])
+            chunks.append(starts[~rules.excess(grid.values(starts)).any(axis=1)])
             continue
         options = np.zeros((len(starts), tables.sizes[starts.shape[1]]), dtype=bool)
         build(tables, len(tables.rule_room), True, starts.astype(float), NO_NUMBERS, starts.copy(), options)
         parents, levels = np.nonzero(options)
         if len(levels):
             stack += np.array_split(np.column_stack([starts[parents], levels]), len(levels) // CHUNK + 1)
-    return chunks
+    return Listing(chunks, not stack)
 
 
 def _implied_equalities(grid: Grid, rules: np.ndarray) -> np.ndarray:
@@ -44,7 +50,7 @@ def _implied_equalities(grid: Grid, rules: np.ndarray) -> np.ndarray:
 
     Each rule prunes by itself. Without these, `A == B` and `B == C` would try every A against every B.
     """
-    sizes = np.array([np.abs(axis.values).max() or 1 for axis in grid.axes] + [1])
+    sizes = np.array([np.nanmax(np.abs(axis.values)) or 1 for axis in grid.axes] + [1])
     scaled = rules * sizes
     left = scaled[[np.abs(scaled + row).max(axis=1).min() < SLACK for row in scaled]]
     if not len(left):

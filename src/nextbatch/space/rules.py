@@ -1,112 +1,144 @@
-"""The spec's `rules`, read as linear inequalities in variables and derived quantities."""
+"""The spec's rules and conditions on a grid: which are linear, and how far a design is from obeying each."""
 
-import ast
-import re
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from graphlib import TopologicalSorter
 
 import numpy as np
 
-from nextbatch.chemistry.derived import DERIVED
-from nextbatch.errors import InputError, did_you_mean
-from nextbatch.space.composition import alloy_of, derived_values
+from nextbatch.space.grid import Grid
+from nextbatch.space.linear import linear_rows
+from nextbatch.spec.language import tree
+from nextbatch.spec.language.evaluation import ROUNDING, judge
+from nextbatch.spec.language.tree import Node
 from nextbatch.spec.schema import Spec
 
-_AS_TYPED = str.maketrans({"≤": "<=", "≥": ">=", "−": "-", "–": "-", "×": "*", "·": "*"})
-_SIGNS = {ast.LtE: [1], ast.GtE: [-1], ast.Eq: [1, -1]}
-_PLACEHOLDER = "__term"
-ROUNDING = 1e-12
+
+@dataclass(frozen=True, eq=False)
+class Clause:
+    """One thing that must hold: a rule, a side of its `and`, or that a setting is there when it should be."""
+
+    line: str  # As a message names it.
+    node: Node
+    column: int | None = None  # The setting, which is there if and only if the first argument is true.
 
 
 class Rules:
-    """Rows of `weights @ (variables, derived) <= limits`. An equality is two rows."""
+    """Linear clauses are rows of `weights @ values <= limits`, two for an equality. The rest are `clauses`,
+    which may imply rows too, as a ratio does."""
 
-    def __init__(self, spec: Spec, magnitudes: np.ndarray) -> None:
-        """`magnitudes` holds each variable's largest size, by which the rows are scaled."""
-        self.spec = spec
-        count = len(spec.variables)
-        names = spec.variables + [name for name in DERIVED if name not in spec.variables]
-        parsed = [(text, row) for text in spec.rules for row in _parse(text, names, spec)]
-        rows = np.array([row for _, row in parsed]).reshape(-1, len(names) + 1)
-        used = count + np.flatnonzero(rows[:, count:-1].any(axis=0))
-        self.texts = [text for text, _ in parsed]
-        self.derived = [names[column] for column in used]
-        self.linear = ~rows[:, used].any(axis=1)
-        self.alloy = alloy_of(spec) if self.derived else None
-        if self.derived and self.alloy is None:
-            raise InputError(
-                f"Rule '{self.texts[int(self.linear.argmin())]}': {self.derived[0]} needs exactly one mixture"
-                " whose parts are all elements, by atom or by mass."
-            )
-        # Scaled to a size of about 1, so that one tolerance serves every unit.
-        size = np.maximum(np.abs(rows[:, :count]) @ magnitudes + np.abs(rows[:, -1]), 1e-300)
-        size = np.maximum(size, np.abs(rows[:, used]).sum(axis=1))
-        self.weights = rows[:, [*range(count), *used]] / size[:, None]
-        self._exact_limits = -rows[:, -1] / size
-        self.limits = self._exact_limits + ROUNDING  # Wide enough for the largest design, so fit to prune by.
-
-    def __len__(self) -> int:
-        return len(self.texts)
-
-    def excess(self, values: np.ndarray) -> np.ndarray:
-        """(designs, rows): by how much each design breaks each row; 0 where it obeys."""
-        if self.alloy:
-            values = np.hstack([values, derived_values(self.spec, self.alloy, self.derived, values)])
-        # Rounding goes by the design's own terms: on a logarithmic range, the largest would hide a breach.
-        rounding = ROUNDING * (np.abs(values) @ np.abs(self.weights.T) + np.abs(self._exact_limits))
-        sums = values @ self.weights.T
-        broken = sums - self._exact_limits > rounding
-        return broken * np.where(sums > self.limits, sums - self.limits, sums - self._exact_limits)
-
-
-def _parse(text: str, names: list[str], spec: Spec) -> list[np.ndarray]:
-    """Rows of (a weight for each name, a constant) whose sum may not exceed 0."""
-    # Names may hold spaces, brackets and signs, so they are swapped out before Python's parser sees them.
-    any_name = "|".join(re.escape(name) for name in sorted(names, key=len, reverse=True))
-    source = re.sub(rf"(?<![\w.])({any_name})(?!\w)", lambda m: f"{_PLACEHOLDER}{names.index(m[1])}", text)
-    try:
-        tree = ast.parse(source.translate(_AS_TYPED).strip(), mode="eval").body
-        if not isinstance(tree, ast.Compare) or any(type(sign) not in _SIGNS for sign in tree.ops):
-            raise InputError("compare two sums with <=, >= or ==.")
-        sides = [_linear(side, names) for side in (tree.left, *tree.comparators)]
-        rows = [
-            direction * (left - right)
-            for left, sign, right in zip(sides, tree.ops, sides[1:], strict=False)
-            for direction in _SIGNS[type(sign)]
+    def __init__(self, spec: Spec, grid: Grid, only: Collection[str] | None = None) -> None:
+        stated = [
+            Clause(f"rule '{text}'", node)
+            for text, rule in spec.expressions.rules.items()
+            for node in _conjuncts(rule)
         ]
-        if not np.isfinite(rows).all():
-            raise InputError("a number in it is too large.")
-        for name, setting in spec.settings.items():
-            if setting.labels and np.array(rows)[:, names.index(name)].any():
-                raise InputError(f"{name} is a category, and rules are about numbers.")
-    except InputError as error:
-        raise InputError(f"Rule '{text}': {error}") from None
-    except (SyntaxError, ValueError, RecursionError, OverflowError):
-        raise InputError(f"Rule '{text}' cannot be read. Write it like 'A + 2 * B <= 50'.") from None
-    return rows
+        self._stated = [clause for clause in stated if only is None or clause.line in only]
+        self.ties, conditions = _ties(spec, grid), _conditions(spec, grid)
+        # In the order in which they depend on each other.
+        by_column = {
+            clause.column: clause for clause in (*self.ties, *conditions) if clause.column is not None
+        }
+        self.switches = [by_column[v] for v in _order_of_dependence(by_column)]
+
+        self.clauses, self.row_lines, found, checked = conditions, [], [], []
+        for clause in self._stated:
+            rows, is_all = linear_rows(clause.node, grid)
+            self.clauses += [] if is_all else [clause]
+            self.row_lines += [clause.line] * len(rows)
+            found += rows
+            checked += [is_all] * len(rows)
+        self.groups = [group for clause in self.clauses if (group := _group(clause.node, grid))]
+
+        # Scaled to a size of about 1, so that one tolerance serves every unit.
+        matrix = np.array(found).reshape(-1, len(grid.axes) + 1)
+        magnitudes = np.nanmax(np.abs(grid.table), axis=1)
+        size = np.maximum(np.abs(matrix[:, :-1]) @ magnitudes + np.abs(matrix[:, -1]), 1e-300)
+        self.weights, limits = matrix[:, :-1] / size[:, None], -matrix[:, -1] / size
+        self.limits = limits + ROUNDING * np.where(
+            checked, 1, 4
+        )  # Wide enough for any design, so fit to prune by.
+        self._checked = self.weights[checked], limits[checked]
+
+    def __bool__(self) -> bool:
+        return bool(self.row_lines or self.clauses)
+
+    @property
+    def lines(self) -> list[str]:
+        return list(dict.fromkeys(clause.line for clause in self._stated))
+
+    def read_by(self, lines: Collection[str]) -> list[int]:
+        """The columns that these rules are about."""
+        return sorted(
+            {column for clause in self._stated if clause.line in lines for column in clause.node.reads}
+        )
+
+    def excess(self, values: np.ndarray, conditions: bool = True) -> np.ndarray:
+        """(designs, any): by how much each design breaks each rule, and each condition; 0 where it obeys."""
+        weights, limits = self._checked
+        gaps = np.isnan(values)
+        known = np.where(gaps, 0, values) if (has_gaps := gaps.any()) else values
+        # Rounding goes by the design's own terms: on a logarithmic range, the largest would hide a breach.
+        rounding = ROUNDING * (np.abs(known) @ np.abs(weights.T) + np.abs(limits))
+        over = known @ weights.T - limits
+        excess = (over > rounding) * np.where(over > ROUNDING, over - ROUNDING, over)
+        if has_gaps:
+            excess[gaps @ (weights.T != 0)] = 0
+        others = [clause.node for clause in self.clauses if conditions or clause.column is None]
+        return (
+            np.column_stack([excess, *(judge(node, values).from_true for node in others)])
+            if others
+            else excess
+        )
 
 
-def _linear(node: ast.expr, names: list[str]) -> np.ndarray:
-    """The weight of each name in an expression, then its constant."""
-    unit = np.eye(len(names) + 1)
-    match node:
-        case ast.Constant(value=int() | float() as number):
-            return float(number) * unit[-1]
-        case ast.Name(id=name) if name.removeprefix(_PLACEHOLDER).isdigit():
-            return unit[int(name.removeprefix(_PLACEHOLDER))]
-        case ast.Name(id=name):
-            raise InputError(f"'{name}' is not a variable.{did_you_mean(name, names)}")
-        case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
-            return _linear(operand, names) * (-1 if isinstance(sign, ast.USub) else 1)
-        case ast.BinOp(left=left_node, op=operator, right=right_node):
-            left, right = _linear(left_node, names), _linear(right_node, names)
-            match operator:
-                case ast.Add():
-                    return left + right
-                case ast.Sub():
-                    return left - right
-                case ast.Mult() if not left[:-1].any():
-                    return left[-1] * right
-                case ast.Mult() if not right[:-1].any():
-                    return left * right[-1]
-                case ast.Div() if right[-1] and not right[:-1].any():
-                    return left / right[-1]
-    raise InputError("it must be linear: sums of variables times numbers. Write A / B <= 2 as A <= 2 * B.")
+def _conjuncts(node: Node) -> Iterator[Node]:
+    if isinstance(node, tree.All):
+        for arg in node.args:
+            yield from _conjuncts(arg)
+    else:
+        yield node
+
+
+def _is_there(column: int, grid: Grid) -> Node:
+    count = tree.Count((float(grid.axes[column].values[0]),), columns=(column,))
+    return tree.Compare("==", args=(count, tree.Constant(1)))
+
+
+def _switch(line: str, condition: Node, column: int, grid: Grid) -> Clause:
+    return Clause(line, tree.Together(args=(condition, _is_there(column, grid))), column)
+
+
+def _ties(spec: Spec, grid: Grid) -> list[Clause]:
+    place = spec.variables.index
+    return [
+        _switch(f"{name} is skipped with {leader}", _is_there(place(leader), grid), place(name), grid)
+        for name, setting in spec.settings.items()
+        if (leader := setting.skip_with)
+    ]
+
+
+def _conditions(spec: Spec, grid: Grid) -> list[Clause]:
+    return [
+        _switch(f"{name} is there when {text}", condition, column, grid)
+        for column, condition in spec.expressions.conditions.items()
+        if (text := spec.settings[name := spec.variables[column]].when)
+    ]
+
+
+def _order_of_dependence(switches: dict[int, Clause]) -> list[int]:
+    reads = {column: sorted(clause.node.args[0].reads) for column, clause in switches.items()}
+    return [column for column in TopologicalSorter(reads).static_order() if column in switches]
+
+
+def _group(node: Node, grid: Grid) -> tuple[list[int], int] | None:
+    """The parts, and how many may be present, of a clause such as `count(A, B, C) <= 1`."""
+    if not isinstance(node, tree.Compare):
+        return None
+    count, limit = node.args[:: -1 if node.sign == "==" and not node.args[0].reads else 1]
+    parts = grid.blends[-1].columns.stop if grid.blends else 0
+    if isinstance(count, tree.Count) and isinstance(limit, tree.Constant) and max(count.columns) < parts:
+        most = math.ceil(limit.value) - 1 if node.sign == "<" else math.floor(limit.value)
+        return list(count.columns), max(most, 0)
+    return None

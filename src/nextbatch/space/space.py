@@ -3,45 +3,59 @@
 `levels` are (designs, variables) grid indexes; `values` are the same in the user's units.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property, lru_cache
 
 import numpy as np
 
-from nextbatch.errors import InputError
+from nextbatch.space import thin
+from nextbatch.space.automata import count_clauses
 from nextbatch.space.building import NO_NUMBERS, NO_OPTIONS, build
 from nextbatch.space.counting import count_completions
-from nextbatch.space.grid import Grid
-from nextbatch.space.listing import list_designs
-from nextbatch.space.rules import Rules
-from nextbatch.spec.schema import Design, Spec, Value
+from nextbatch.space.grid import Pin
+from nextbatch.space.listing import Listing, list_designs
+from nextbatch.space.region import Region
+from nextbatch.spec.language.evaluation import judge
+from nextbatch.spec.schema import Design, Spec
 
 WALK_STEPS = 30
-DESCENT_STEPS = 400
+REPAIR_STEPS = 40
+LEAST_YIELD = 0.02  # Where fewer draws than this obey the rules, samples come from a walk.
+NEVER_DRAWN = 1e-30  # A weight.
 
 
-class Space:
-    def __init__(self, spec: Spec, pins: Mapping[str, Value] | None = None) -> None:
-        self.spec = spec
-        self.pins = dict(pins or {})
-        self.grid = Grid.of(spec, self.pins)
-        self.rules = Rules(spec, np.array([np.abs(axis.values).max() for axis in self.grid.axes]))
-        linear = self.rules.linear
-        weights = self.rules.weights[linear, : len(self.grid.axes)]
-        self.tables = count_completions(self.grid, weights, self.rules.limits[linear])
+class Space(Region):
+    def __init__(
+        self, spec: Spec, pins: Mapping[str, Pin] | None = None, only: Collection[str] | None = None
+    ) -> None:
+        """Raises if no design satisfies the spec, unless it is a trial of `only` some of its rules."""
+        super().__init__(spec, pins, only)
+        self.automaton, self.uncounted = count_clauses(self.grid, [*self.rules.ties, *self.rules.clauses])
+        # Settings that the building cannot leave out by itself.
+        self._blanked = [clause for clause in self.uncounted if clause.column is not None]
+        self.rules.clauses += [tie for tie in self.rules.ties if tie in self.uncounted]
+        # A branch with further settings has far more designs, and is drawn no more often for that.
+        weights = {v: max(1.0, self.grid.axes[v].allowed[1:].sum()) for v in spec.expressions.conditions}
+        weights |= {clause.column: NEVER_DRAWN for clause in self._blanked if clause.column is not None}
+        self.tables = count_completions(
+            self.grid, self.automaton, weights, self.rules.weights, self.rules.limits
+        )
         self.sizes: np.ndarray = self.tables.sizes
-        self._anchors = self._find_anchors()
+        if only is None:
+            self._anchors = thin.find_anchors(self)
 
     def values(self, levels: np.ndarray) -> np.ndarray:
-        return self.tables.values[np.arange(len(self.sizes)), levels]
+        return self.grid.values(levels)
 
     def designs(self, values: np.ndarray) -> list[Design]:
-        """Rows of values by name, with labels in place of their codes."""
+        """Rows of values by name, with labels in place of their codes, and without what is blank."""
         designs: list[Design] = [dict(zip(self.spec.variables, row, strict=True)) for row in values.tolist()]
         for column, axis in enumerate(self.grid.axes):
             if axis.labels:
                 for design, level in zip(designs, axis.closest(values[:, column]), strict=True):
                     design[axis.name] = axis.labels[level]
+            for row in np.flatnonzero(np.isnan(values[:, column])) if axis.may_be_blank else ():
+                del designs[row][axis.name]
         return designs
 
     def valid(self, levels: np.ndarray) -> np.ndarray:
@@ -60,7 +74,7 @@ class Space:
 
     def obeys_rules(self, levels: np.ndarray) -> np.ndarray:
         """All that is left to check of designs that were built here."""
-        return self._excess(levels) == 0 if self.rules else np.ones(len(levels), bool)
+        return self.excess(levels) == 0 if self.rules else np.ones(len(levels), bool)
 
     def closest_levels(self, values: np.ndarray) -> np.ndarray:
         """Each variable's nearest level by itself, whatever the others are."""
@@ -68,57 +82,34 @@ class Space:
 
     def on_grid(self, values: np.ndarray) -> np.ndarray:
         """Whether every value is a level, to within the rounding of a spreadsheet."""
-        return np.isclose(self.values(self.closest_levels(values)), values, rtol=1e-9, atol=0).all(axis=1)
-
-    def within_bounds(self, values: np.ndarray) -> np.ndarray:
-        return ~np.any(self.outside(values), axis=1)
-
-    def outside(self, values: np.ndarray) -> np.ndarray:
-        """(designs, variables): which values lie beyond their bounds, or are not among the labels."""
-        (low, high), sizes = self.bounds, np.abs(self.bounds)
-        # Each end has its own slack, since a logarithmic range spans many powers of ten.
-        below, above = 1e-9 * np.where(sizes > 0, sizes, sizes.max(axis=0))
-        outside = (values < low - below) | (values > high + above)
-        for column, axis in enumerate(self.grid.axes):
-            if axis.labels:
-                outside[:, column] = ~np.isin(values[:, column], axis.values[axis.allowed])
-            elif axis.skippable and axis.allowed[0]:
-                outside[:, column] &= values[:, column] != axis.values[0]
-        return outside
-
-    @cached_property
-    def bounds(self) -> np.ndarray:
-        """(2, variables): the least and greatest value as the spec writes them, skipping apart."""
-        written = {
-            part: ends for mixture in self.spec.mixtures.values() for part, ends in mixture.parts.items()
-        }
-        written |= {name: setting.range for name, setting in self.spec.settings.items() if setting.range}
-        bounds = []
-        for axis in self.grid.axes:
-            values = axis.values[axis.allowed]
-            values = values[1:] if axis.skippable and len(values) > 1 else values
-            free = axis.name in written and axis.name not in self.pins
-            bounds.append(written[axis.name] if free else (values.min(), values.max()))
-        return np.array(bounds, dtype=float).T
+        nearest = self.values(self.closest_levels(values))
+        return np.isclose(nearest, values, rtol=1e-9, atol=0, equal_nan=True).all(axis=1)
 
     def settle(self, wishes: np.ndarray) -> np.ndarray:
         """Designs near these wished-for levels, whole or not. They may still break a rule."""
         wishes = np.maximum(wishes, 0.0, dtype=float, order="C")
-        for blend in self.grid.blends:
-            parts = wishes[:, blend.columns]
-            if surplus := parts.shape[1] - blend.max_present:
-                np.put_along_axis(parts, np.argsort(parts, axis=1, kind="stable")[:, :surplus], 0, axis=1)
-        return self._build(wishes.shape, wishes=wishes)
+        whole_mixtures = [(blend.columns, blend.max_present) for blend in self.grid.blends]
+        for columns, most in (*self.rules.groups, *whole_mixtures):
+            wishes[:, columns] = largest_only(wishes[:, columns], most)
+        for column in self.spec.expressions.conditions:  # One that comes into play starts in the middle.
+            wishes[wishes[:, column] == 0, column] = self.sizes[column] // 2
+        levels = self.build_near(wishes)
+        return thin.project(self, levels) if self._is_thin_and_curved else levels
+
+    def build_near(self, wishes: np.ndarray) -> np.ndarray:
+        """Each variable in turn takes the possible level nearest to its wish."""
+        return self._leave_out(self._build(wishes.shape, wishes=wishes))
 
     def nearest(self, values: np.ndarray) -> np.ndarray:
         """Designs near these values. They may still break a rule."""
-        return self.settle(self.closest_levels(np.nan_to_num(values)))
+        may_be_blank = [axis.may_be_blank for axis in self.grid.axes]
+        return self.settle(self.closest_levels(np.where(may_be_blank, values, np.nan_to_num(values))))
 
     def mask(self, levels: np.ndarray, position: int) -> np.ndarray:
         """(designs, levels): what the variable at `position` can be, given those before it.
 
-        Exact for bounds, sums, presence and skipping. Each linear rule prunes by itself, so several
-        together can lead into a dead end: the mask then ignores them, and `repair` mends the design.
+        Exact for bounds, sums, presence, and what the automaton counts. Each linear rule prunes by itself,
+        so several can lead into a dead end: the mask then ignores them, and `repair` mends the design.
         """
         options = np.zeros((len(levels), self.sizes[position]), dtype=bool)
         chosen = np.array(levels[:, :position], dtype=float, order="C")
@@ -127,12 +118,12 @@ class Space:
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Uniform over the feasible designs; where rules leave under 2 % of them, roughly so."""
-        found = self._draw(count, rng)
-        while self.rules and self._share_obeying > 0.02:
+        found = self.draw(count, rng)
+        while self.rules and self._share_obeying > LEAST_YIELD:
             found = found[self.obeys_rules(found)]
             if len(found) >= count:
                 return found[:count]
-            found = np.vstack([found, self._draw(int((count - len(found) + 2) / self._share_obeying), rng)])
+            found = np.vstack([found, self.draw(int((count - len(found) + 2) / self._share_obeying), rng)])
         if not self.rules:
             return found
         designs = self._anchors[rng.integers(len(self._anchors), size=count)]
@@ -150,19 +141,37 @@ class Space:
 
     def repair(self, levels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Feasible designs, as near to these as a short search finds."""
-        levels = self._descend(self.settle(levels), rng, DESCENT_STEPS // 10)
+        levels = thin.descend(self, self.settle(levels), rng, REPAIR_STEPS)
         broken = ~self.obeys_rules(levels)
         if broken.any():
             levels[broken] = self.sample(int(broken.sum()), rng)
         return levels
 
     def each_design(self) -> list[np.ndarray]:
-        """Feasible designs, in chunks. They are listed once, however many designs a batch needs."""
-        return self._listed
+        return self.listing.chunks
 
     @cached_property
-    def _listed(self) -> list[np.ndarray]:
-        return list_designs(self.grid, self.rules)
+    def listing(self) -> Listing:
+        """Feasible designs, in chunks. They are listed once, however many designs a batch needs."""
+        return list_designs(self.grid, self.rules, self.automaton)
+
+    def rare_designs(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        """Chunks of feasible designs, for when `sample` gives only tried ones. Each takes more work.
+
+        Once they have run out, no other design exists if `listing.is_whole`.
+        """
+        yield from self.listing.chunks
+        if not self.listing.is_whole:
+            yield from thin.search(self, rng)
+
+    def draw(self, count: int, rng: np.random.Generator, pruned: bool = False) -> np.ndarray:
+        """Uniform under what is counted; pruning by the linear rules raises the yield but skews the draw."""
+        draws = rng.random((count, len(self.sizes)))
+        return self._leave_out(self._build(draws.shape, draws=draws, pruned=pruned))
+
+    def excess(self, levels: np.ndarray) -> np.ndarray:
+        """How far each design is from obeying the rules."""
+        return self.rules.excess(self.values(levels)).sum(axis=1)
 
     def _build(
         self,
@@ -176,53 +185,40 @@ class Space:
         build(self.tables, len(self.tables.rule_room) * pruned, False, wishes, draws, levels, options)
         return levels
 
-    def _draw(self, count: int, rng: np.random.Generator, pruned: bool = False) -> np.ndarray:
-        """Uniform as if there were no rules; pruning by them raises the yield but skews the draw."""
-        draws = rng.random((count, len(self.sizes)))
-        return self._build(draws.shape, draws=draws, pruned=pruned)
-
-    def _excess(self, levels: np.ndarray) -> np.ndarray:
-        return self.rules.excess(self.values(levels)).sum(axis=1)
-
-    def _descend(self, levels: np.ndarray, rng: np.random.Generator, steps: int) -> np.ndarray:
-        """Move each design that breaks a rule towards obeying."""
-        excess = self._excess(levels)
-        for _ in range(steps):
-            broken = np.flatnonzero(excess)
-            if not len(broken):
-                break
-            moved = self.nudge(np.repeat(levels[broken], 8, axis=0), rng)
-            moved_excess = self._excess(moved)
-            best = 8 * np.arange(len(broken)) + moved_excess.reshape(-1, 8).argmin(axis=1)
-            better = moved_excess[best] <= excess[broken]
-            levels[broken[better]], excess[broken[better]] = moved[best[better]], moved_excess[best[better]]
+    def _leave_out(self, levels: np.ndarray) -> np.ndarray:
+        """Makes settings follow their conditions, where some were too large to count."""
+        for clause in self.rules.switches if self._blanked and (levels >= 0).all() else ():
+            assert clause.column is not None
+            allowed, present = self.grid.axes[clause.column].allowed, levels[:, clause.column]
+            applies = judge(clause.node.args[0], self.values(levels)).is_true
+            if len(others := np.flatnonzero(allowed[1:]) + 1):
+                present[applies & (present == 0)] = others[len(others) // 2]
+            present[~applies & allowed[0]] = 0
         return levels
 
     @cached_property
     def _share_obeying(self) -> float:
-        return float(self.obeys_rules(self._draw(512, np.random.default_rng(0))).mean())
+        return float(self.obeys_rules(self.draw(512, np.random.default_rng(0))).mean())
 
-    def _find_anchors(self) -> np.ndarray:
-        """Some feasible designs to walk from. Raises, naming the conflict, if there is none."""
-        rng = np.random.default_rng(0)
-        drawn = self._draw(256 if self.rules else 1, rng, pruned=True)
-        if drawn.min() >= 0 and (valid := self.valid(drawn)).any():
-            return drawn[valid]
+    @cached_property
+    def _is_thin_and_curved(self) -> bool:
+        """Whether most designs break a rule that is neither counted nor met by pruning."""
+        if not self.uncounted:
+            return False
+        drawn = self.draw(512, np.random.default_rng(0), pruned=True)
+        return bool(self.obeys_rules(drawn).mean() < 5 * LEAST_YIELD)
 
-        from nextbatch.space.conflicts import find_design  # The solver takes long to load.
 
-        drawn[0] = find_design(self.spec, self.grid, self.rules, self.pins)
-        reached = self._descend(drawn[:64], rng, DESCENT_STEPS)
-        if not (valid := self.valid(reached)).any():
-            broken = np.any(self.rules.excess(self.values(reached)), axis=0) | ~self.rules.linear
-            texts = dict.fromkeys(text for text, bad in zip(self.rules.texts, broken, strict=True) if bad)
-            raise InputError(f"No design within the bounds was found that obeys: {'; '.join(texts)}.")
-        return reached[valid]
+def largest_only(amounts: np.ndarray, most: int) -> np.ndarray:
+    """Sets all but the `most` largest along the last axis to 0, in place."""
+    if (surplus := amounts.shape[-1] - most) > 0:
+        np.put_along_axis(amounts, np.argsort(amounts, axis=-1, kind="stable")[..., :surplus], 0, axis=-1)
+    return amounts
 
 
 def space_of(spec: Spec) -> Space:
     """The spec's space, built once however many rounds use it."""
-    return _cached_space(spec.model_dump_json(exclude_unset=True))
+    return _cached_space(spec.as_json)
 
 
 @lru_cache(maxsize=4)

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 
 from nextbatch.errors import did_you_mean
-from nextbatch.limits import MAX_PARETO_GOALS, MAX_TARGETS, MAX_VARIABLES
+from nextbatch.limits import MAX_COMPUTED, MAX_PARETO_GOALS, MAX_TARGETS, MAX_VARIABLES
 from nextbatch.spec.sections import Inconsistent, Sections, Setting, Target, repeated
 
 # The columns that batches and exports add to the spec's own.
 RESERVED_NAMES = ("id", "status", "note", "proposed_by", "p_success", "weighing")
+# Further columns. A variable or a target may have such a name, and the column then gives way to it.
+YIELDING_NAMES = ("extrapolates", "p_meets", "well", "measure", "reason", "candidate_row", "label", "crash")
 
 
 def check_whole(spec: Sections) -> None:
@@ -15,6 +17,7 @@ def check_whole(spec: Sections) -> None:
         raise Inconsistent("there is nothing to vary: add a [mixtures.NAME] or a [settings] section.")
     for count, limit, what in (
         (len(spec.variables), MAX_VARIABLES, "variables"),
+        (len(spec.computed), MAX_COMPUTED, "computed quantities"),
         (len(spec.targets), MAX_TARGETS, "targets"),
     ):
         if count > limit:
@@ -22,6 +25,7 @@ def check_whole(spec: Sections) -> None:
     _check_names(spec)
     _check_skips(spec.settings)
     _check_goals(spec.targets)
+    _check_properties(spec)
 
 
 def _check_names(spec: Sections) -> None:
@@ -29,11 +33,12 @@ def _check_names(spec: Sections) -> None:
     paths += [
         ("mixtures", name, "parts", part) for name, mixture in spec.mixtures.items() for part in mixture.parts
     ]
-    paths += [("settings", name) for name in spec.settings] + [("targets", name) for name in spec.targets]
-    ours = {
-        *RESERVED_NAMES,
-        *(f"{target}_{suffix}".casefold() for target in spec.targets for suffix in ("pred", "sd")),
-    }
+    paths += [("settings", name) for name in spec.settings] + [("computed", name) for name in spec.computed]
+    # A target may be a variable or a computed quantity, and is then no name of its own.
+    declared = {*spec.variables, *spec.computed}
+    paths += [("targets", name) for name in spec.targets if name not in declared]
+    predicted = [*spec.targets, *spec.computed]
+    ours = {*RESERVED_NAMES, *(f"{name}_{end}".casefold() for name in predicted for end in ("pred", "sd"))}
     seen: dict[str, tuple[str, ...]] = {}
     for path in paths:
         name = path[-1]
@@ -41,7 +46,7 @@ def _check_names(spec: Sections) -> None:
             raise Inconsistent(
                 "a name cannot be empty, start or end with a space, or hold a line break.", *path
             )
-        if name.casefold() in ours:
+        if name.casefold() in ours or (path[0] == "computed" and name.casefold() in YIELDING_NAMES):
             cause = f'batches and exports use "{name}" themselves. Choose another name.'
             raise Inconsistent(cause, *path)
         if name in seen:
@@ -99,3 +104,16 @@ def _check_goals(targets: Mapping[str, Target]) -> None:
             "Give each a weight, or make some into limits with at_least or at_most.",
             "targets",
         )
+
+
+def _check_properties(spec: Sections) -> None:
+    """The properties that nextbatch itself reads. Any others are checked where an expression uses them."""
+    tables = [(["mixtures", name, "properties"], each.properties) for name, each in spec.mixtures.items()]
+    for keys, table in [(["properties"], spec.properties), *tables]:
+        for owner, known in table.items():
+            for name in known.keys() & {"molar_mass", "density", "price"}:
+                value = known[name]
+                if isinstance(value, str) or value < 0 or (value == 0 and name != "price"):
+                    raise Inconsistent(f"{value!r} will not do: give a number above 0.", *keys, owner, name)
+            if spec.prices.get(owner, known.get("price")) != known.get("price", spec.prices.get(owner)):
+                raise Inconsistent(f"{owner} has another price among its properties.", "prices", owner)

@@ -3,8 +3,9 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from os import PathLike, fspath
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
@@ -16,6 +17,8 @@ from nextbatch.limits import MAX_SPEC_BYTES, check_bytes
 from nextbatch.spec.schema import Spec
 
 SpecSource = Spec | Mapping[str, Any] | str | PathLike[str]
+# Gives the table of properties at a path, with at least the rows that it has for these parts or labels.
+TableReader = Callable[[Path, Collection[str]], Mapping[str, Any]]
 
 _FAULTS_SHOWN = 5
 # What a line that is not TOML most likely suffers from.
@@ -39,22 +42,38 @@ _EXPECTED = {
     "parts": "give at least two parts, each with two amounts from 0 up: { A = [0, 60], B = [40, 100] }",
     "choices": "give a list of labels in quotation marks; numbers go under values",
     "values": "give a list of numbers; labels go under choices",
+    "boldness": 'give "cautious", "balanced" or "bold"',
+    "possible": "give two numbers: [lowest, highest]",
+    "when": "give a condition in quotation marks: \"Route == 'cast'\"",
+    "computed": 'give each an expression in quotation marks: ratio = "Water / Cement"',
+    "properties": "give each part or label its numbers or texts in braces: THF = { bp = 66 }",
     "stock": 'give a formula, such as "Al2O3", or the wt% of each element: { Fe = 30, Cr = 70 }',
 }
 
 
-def load_spec(source: SpecSource) -> Spec:
+class SpecError(InputError):
+    """`faults` has each cause by the keys that lead to it. Those of a rule are "rules" and its text."""
+
+    def __init__(self, message: str, faults: Mapping[tuple[str, ...], str] | None = None) -> None:
+        super().__init__(message)
+        self.faults = dict(faults or {})
+
+
+def load_spec(source: SpecSource, read_table: TableReader | None = None) -> Spec:
+    """A spec from a dict or a TOML file. Without `read_table`, one that names a table is refused."""
     if isinstance(source, Spec):
         return source
     if isinstance(source, str | PathLike):
-        return parse_spec(read_bytes(source, MAX_SPEC_BYTES), fspath(source))
+        return parse_spec(read_bytes(source, MAX_SPEC_BYTES), fspath(source), read_table, Path(source).parent)
     if not isinstance(source, Mapping):
         raise InputError(f"A spec is a dict or the path of a TOML file, not {type(source).__name__}.")
-    return _validated(source, "spec", [])
+    return _validated(_with_tables(source, read_table, Path()), "spec", [])
 
 
-def parse_spec(content: str | bytes, name: str = "spec") -> Spec:
-    """A spec from the text of a TOML file. Messages call it `name`."""
+def parse_spec(
+    content: str | bytes, name: str = "spec", read_table: TableReader | None = None, folder: Path = Path()
+) -> Spec:
+    """A spec from the text of a TOML file. Messages call it `name`, and its tables are in `folder`."""
     check_bytes(name, len(content), MAX_SPEC_BYTES)
     text = content if isinstance(content, str) else decode(content, name)
     # Copying from a page or a chat brings no-break spaces and a code fence.
@@ -66,7 +85,7 @@ def parse_spec(content: str | bytes, name: str = "spec") -> Spec:
         raise InputError(_syntax_message(str(error), name, lines)) from None
     except (RecursionError, ValueError):
         raise InputError(f"{name}: a value is too deeply nested, or too long, for a spec.") from None
-    return _validated(data, name, lines)
+    return _validated(_with_tables(data, read_table, folder), name, lines)
 
 
 def spec_dict(spec: Spec) -> dict[str, Any]:
@@ -78,6 +97,29 @@ def spec_text(spec: Spec) -> str:
     import tomli_w
 
     return tomli_w.dumps(spec_dict(spec))
+
+
+def _with_tables(data: Mapping[str, Any], read_table: TableReader | None, folder: Path) -> Mapping[str, Any]:
+    """The spec with each table of properties in place of its path. It is not yet known to be sound."""
+    if read_table is None:
+        return data
+    data, everyone = dict(data), list[str]()
+
+    def filled(section: Mapping[str, Any], owners: list[str]) -> Mapping[str, Any]:
+        if not isinstance(path := section.get("properties"), str | PathLike):
+            return section
+        return {**section, "properties": read_table(folder / path, owners)}
+
+    for kind, key in (("mixtures", "parts"), ("settings", "choices")):
+        if isinstance(data.get(kind), Mapping):
+            data[kind] = dict(data[kind])
+            for name, section in data[kind].items():
+                if isinstance(section, Mapping):
+                    listed = section.get(key)
+                    owners = list(map(str, listed)) if isinstance(listed, Collection) else []
+                    data[kind][name] = filled(section, owners)
+                    everyone += [name, *owners]
+    return filled(data, everyone)
 
 
 def _syntax_message(error: str, name: str, lines: Sequence[str]) -> str:
@@ -103,9 +145,12 @@ def _validated(data: Mapping[str, Any], name: str, lines: Sequence[str]) -> Spec
     messages = []
     for keys, cause in list(faults.items())[:_FAULTS_SHOWN]:
         line = _line_of(keys, lines)
+        if keys[:1] == ("rules",) and len(keys) == 2:  # The second is the rule itself.
+            line = next((n for n, text in enumerate(lines, 1) if n >= (line or 0) and keys[1] in text), line)
+            keys = keys[:1]
         place = [name, f"line {line}" if line else "", ".".join(keys)]
         messages.append(f"{', '.join(filter(None, place))}: {cause}")
-    raise InputError("\n".join(messages))
+    raise SpecError("\n".join(messages), faults)
 
 
 def _fault(detail: ErrorDetails, data: Any) -> tuple[tuple[str, ...], str]:
@@ -121,7 +166,7 @@ def _fault(detail: ErrorDetails, data: Any) -> tuple[tuple[str, ...], str]:
         return (*keys, *getattr(error, "keys", ())), str(error)
     if detail["type"] == "missing" and isinstance(data, Mapping):
         return tuple(keys), f"'{detail['loc'][-1]}' is missing."
-    field = keys[2] if len(keys) > 2 else keys[0] if keys else ""
+    field = keys[2] if len(keys) > 2 and keys[0] != "properties" else keys[0] if keys else ""
     if detail["type"] in ("model_type", "dict_type") and field not in _EXPECTED:
         expected = "give its keys in braces, such as { range = [0, 1] }, or as a [section] with a name"
     else:

@@ -1,24 +1,62 @@
 """The spec: what may be made and what is wanted."""
 
+from collections.abc import Collection
+from functools import cached_property
 from typing import Self
-from zlib import crc32
 
 from pydantic import model_validator
 
 from nextbatch.spec.checks import check_whole
-from nextbatch.spec.sections import Sections
+from nextbatch.spec.language.expressions import Expressions
+from nextbatch.spec.language.tree import label_code
+from nextbatch.spec.sections import Sections, Target
+
+__all__ = ["Design", "Spec", "Value", "label_code"]
 
 Value = float | str
-Design = dict[str, Value]
+Design = dict[str, Value]  # A setting that is left out has its `skip`. If it has none, it is absent.
 
 
 class Spec(Sections):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         check_whole(self)
+        _ = self.expressions
         return self
 
+    @cached_property
+    def expressions(self) -> Expressions:
+        """The rules, conditions and computed quantities, parsed."""
+        return Expressions.of(self)
 
-def label_code(label: Value) -> float:
-    """The number that stands for a category's label, whether or not the spec lists it."""
-    return float(crc32(str(label).encode()))
+    @cached_property
+    def measured(self) -> dict[str, Target]:
+        """The targets whose results are told."""
+        derived = self.expressions.quantities
+        return {name: target for name, target in self.targets.items() if name not in derived}
+
+    @cached_property
+    def exact(self) -> list[str]:
+        """The computed quantities and targets that follow from the recipe alone."""
+        return [name for name, node in self.expressions.quantities.items() if not node.results]
+
+    @cached_property
+    def from_results(self) -> dict[str, list[str]]:
+        """The computed quantities that depend on results, each with the measured targets that it needs."""
+        return {
+            name: [target for target in self.targets if target in node.results]
+            for name, node in self.expressions.quantities.items()
+            if node.results
+        }
+
+    @cached_property
+    def as_json(self) -> str:
+        return self.model_dump_json(exclude_unset=True)
+
+    def given_results(self, told: Collection[str]) -> "Spec":
+        """The spec once these targets have had results: a `cost` that was ever told is measured."""
+        if "cost" not in told or "cost" not in self.exact or "cost" in (*self.computed, *self.variables):
+            return self
+        data = self.model_dump(exclude_defaults=True)
+        data["targets"]["cost"]["measured"] = True
+        return Spec.model_validate(data)

@@ -1,5 +1,6 @@
 """The sections of a spec, each checked by itself."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -7,10 +8,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
+    AllowInfNan,
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
+    PlainSerializer,
     field_validator,
     model_validator,
 )
@@ -45,8 +48,31 @@ def _not_huge(number: float) -> float:
 
 
 Number = Annotated[float, BeforeValidator(_not_boolean), AfterValidator(_not_huge)]
+Boldness = Literal["cautious", "balanced", "bold"]
 Count = Annotated[int, BeforeValidator(_not_boolean)]
 Amount = Annotated[Number, Field(ge=0)]
+# JSON has no infinity, so there it is the text "inf".
+Unbounded = Annotated[
+    float,
+    AllowInfNan(),
+    BeforeValidator(_not_boolean),
+    PlainSerializer(lambda end: end if math.isfinite(end) else str(end), when_used="json"),
+]
+
+
+def _not_a_path(table: Any) -> Any:
+    if isinstance(table, str):
+        raise ValueError(
+            f"the table '{table[:80]}' cannot be read from here. Upload it with the spec, or write its "
+            "values under [properties]."
+        )
+    return table
+
+
+# Of each part or label. True and false are 1 and 0.
+Properties = Annotated[
+    dict[str, dict[str, Annotated[float, AfterValidator(_not_huge)] | str]], BeforeValidator(_not_a_path)
+]
 
 
 def _check_order(bounds: tuple[float, float], *keys: str) -> None:
@@ -73,13 +99,17 @@ class Section(BaseModel):
 
 
 class Mixture(Section):
-    parts: dict[str, tuple[Amount, Amount]] = Field(min_length=2)
+    parts: dict[str, tuple[Amount, Amount]] = Field(min_length=1)
     unit: Literal["at%", "wt%", "mol%", "vol%", "%", "fraction"] = "%"
     step: Number | None = Field(default=None, gt=0)
     min_present: Count = Field(default=0, ge=0)
     max_present: Count | None = Field(default=None, ge=1)
     min_if_present: Amount | dict[str, Amount] = 0.0
     balance: str | None = None
+    properties: Properties = {}
+    sites: Number | None = Field(
+        default=None, gt=0
+    )  # How many of it one formula unit holds: 3 for X in ABX3.
     # How tables give it: the header of each part where that is not its name, or of one column of formulas.
     columns: dict[str, str] = {}
     formula: str | None = None
@@ -92,6 +122,10 @@ class Mixture(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if len(self.parts) < 2 and not self.sites:
+            raise Inconsistent("give at least two parts: { A = [0, 60], B = [40, 100] }.", "parts")
+        if self.sites and self.unit in ("wt%", "vol%"):
+            raise Inconsistent(f"the parts of a site are counted in moles, not in {self.unit}.", "sites")
         for part, bounds in self.parts.items():
             _check_order(bounds, "parts", part)
             if bounds[1] > self.total:
@@ -144,6 +178,8 @@ class Setting(Section):
     log: bool = False
     skip: Number | None = None
     skip_with: str | None = None
+    when: str | None = None
+    properties: Properties = {}
     unit: str | None = None
     column: str | None = None
 
@@ -173,6 +209,12 @@ class Setting(Section):
             raise Inconsistent(
                 "skip_with needs a skip: the value that means left out, such as skip = 0.", "skip_with"
             )
+        if self.skip_with is not None and self.when is not None:
+            raise Inconsistent("give skip_with or when, not both.", "when")
+        if self.when is not None and {*(self.range or self.values or ())} == {self.skip}:
+            raise Inconsistent("when needs a value to propose, other than the skip.", "when")
+        if self.properties and not self.labels:
+            raise Inconsistent("properties belong to labels, and this setting is a number.", "properties")
         return self
 
     @property
@@ -187,6 +229,9 @@ class Target(Section):
     at_most: Number | None = None
     weight: Number | None = Field(default=None, gt=0)
     scale: Number | None = Field(default=None, gt=0)
+    possible: tuple[Unbounded, Unbounded] | None = None
+    log: bool | None = None
+    measured: bool = False  # Makes a result of `cost`, where prices would let it be computed.
     unit: str | None = None
     column: str | None = None
 
@@ -196,6 +241,21 @@ class Target(Section):
             _check_order((self.at_least, self.at_most), "at_least")
         if self.goal is None and self.weight:
             raise Inconsistent("a weight needs a goal.", "weight")
+        low, high = self.possible or (-math.inf, math.inf)
+        if not low < high:
+            raise Inconsistent(
+                "give the lowest and then the highest, such as [0, 100] or [0, inf].", "possible"
+            )
+        aim = self.goal if isinstance(self.goal, float) else None
+        for key, wanted in {"goal": aim, "at_least": self.at_least, "at_most": self.at_most}.items():
+            if wanted is None:
+                continue
+            if (wanted > high and key != "at_most") or (wanted < low and key != "at_least"):
+                raise Inconsistent(f"{wanted:g} is not possible: that is {low:g} to {high:g}.", key)
+            if self.log and wanted <= 0 and key != "at_least":
+                raise Inconsistent(f"{wanted:g} cannot be reached on a logarithmic scale.", key)
+        if self.log and high <= 0:
+            raise Inconsistent("a logarithmic scale needs results above 0.", "log")
         return self
 
 
@@ -203,10 +263,13 @@ class Sections(Section):
     seed: Count | None = Field(default=None, ge=0, lt=2**63)
     strategy: str = "auto"
     budget: Count | None = Field(default=None, ge=1)
+    boldness: Boldness = "balanced"
     rules: list[str] = []
     header: list[str] = []  # The columns, in order, of a table that has no header row.
     mixtures: dict[str, Mixture] = {}
     settings: dict[str, Setting] = {}
+    properties: Properties = {}
+    computed: dict[str, str] = {}
     targets: dict[str, Target] = {}
     prices: dict[str, Amount] = {}
     # Master alloys or oxides to weigh out: a formula, or the wt% of each element.
@@ -220,16 +283,18 @@ class Sections(Section):
 
     @cached_property
     def units(self) -> dict[str, str | None]:
-        """The unit of each variable, then of each target."""
-        parts = {part: mixture.unit for mixture in self.mixtures.values() for part in mixture.parts}
-        others: dict[str, Setting | Target] = {**self.settings, **self.targets}
-        return {**parts, **{name: entry.unit for name, entry in others.items()}}
+        """The unit of each variable, then of each target that is not also a variable."""
+        units: dict[str, str | None] = {
+            part: mixture.unit for mixture in self.mixtures.values() for part in mixture.parts
+        }
+        units |= {name: setting.unit for name, setting in self.settings.items()}
+        return units | {name: target.unit for name, target in self.targets.items() if name not in units}
 
     @cached_property
     def headers(self) -> dict[str, str]:
         """The header under which tables give a name, where the spec states one."""
-        entries: dict[str, Setting | Target] = {**self.settings, **self.targets}
+        entries: list[tuple[str, Setting | Target]] = [*self.settings.items(), *self.targets.items()]
         parts = {
             part: header for mixture in self.mixtures.values() for part, header in mixture.columns.items()
         }
-        return parts | {name: entry.column for name, entry in entries.items() if entry.column}
+        return parts | {name: entry.column for name, entry in entries if entry.column}

@@ -104,6 +104,18 @@ def values_in(pin: Pin) -> list[Value | None]:
     return list(pin) if isinstance(pin, Sequence) and not isinstance(pin, str) else [pin]
 
 
+def meet_pins(spec: Spec, values: np.ndarray, pins: Mapping[str, Pin]) -> np.ndarray:
+    """Which recipes have the pinned values, whether or not those are on the grid."""
+    meet = np.ones(len(values), bool)
+    for name, pin in pins.items():
+        own, setting = values[:, [column_to("fix", name, spec)]], spec.settings.get(name)
+        number = label_code if setting and setting.labels else float
+        left_out = np.nan if setting is None or setting.skip is None else setting.skip
+        wanted = [left_out if value is None else number(value) for value in values_in(pin)]
+        meet &= np.isclose(own, wanted, rtol=1e-12, atol=0, equal_nan=True).any(axis=1)
+    return meet
+
+
 def _pinned(axis: Axis, wanted: list[Value | None], free_range: tuple[float, float] | None) -> Axis:
     """The axis held to these values. Within a setting's range they may lie between two steps."""
     values, chosen = axis.values.copy(), np.zeros(len(axis.values), bool)

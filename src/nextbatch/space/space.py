@@ -160,7 +160,8 @@ class Space(Region):
 
         Once they have run out, no other design exists if `listing.is_whole`.
         """
-        yield from self.listing.chunks
+        if self.listing.chunks:
+            yield np.vstack(self.listing.chunks)
         if not self.listing.is_whole:
             yield from thin.search(self, rng)
 

@@ -1,8 +1,10 @@
 """A second surrogate, Bayesian linear regression, to show that nothing depends on the Gaussian process."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from nextbatch.models.base import Model, Scale
+from nextbatch.models.base import Model
 from nextbatch.models.warp import Warp
 
 
@@ -39,9 +41,9 @@ class LinearModel(Model):
 
 
 def linear_factory(features, memory):
-    def fit(name, measured, sign):
-        results = sign * measured.results
-        scale = Scale(Warp.around(results).fitted(results, np.ones(2)), sign)
+    def fit(name, measured, scale):
+        results = scale.unwarped(measured.results)
+        scale = replace(scale, warp=Warp.around(results).fitted(results, np.ones(2)))
         return LinearModel(features, scale, measured.values, scale.to_latent(measured.results))
 
     return fit

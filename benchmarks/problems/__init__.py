@@ -45,11 +45,27 @@ TABLES = {
     "pce10": tables.pce10,
     "steel_fatigue": tables.steel_fatigue,
 }
+# Not replayed beside the peers. Their predictions are checked, as are those of the tables above.
+FURTHER_TABLES = {
+    "agnp": lambda: tables.plain("pvlab/agnp.csv", "min"),
+    "arylation": lambda: tables.plain("direct_arylation/experiment_index.csv", "max", slice(1, None)),
+    "boxcrete": lambda: tables.plain("mf_boxcrete/table.csv", "max", [*range(2, 10), 14]),
+    "electrolytes": lambda: tables.of_formulas(
+        "solid_electrolytes/all.csv", "True Composition", "Ionic conductivity (S cm-1)"
+    ),
+    "lpbf": tables.lpbf,
+    "p3ht": lambda: tables.plain("pvlab/p3ht.csv", "max", parts=5),
+    "photo_wf3": lambda: tables.plain(
+        "photo_wf3/data.csv", "min", parts=4, unit="fraction", names=[*"abcdy"]
+    ),
+    "rafm_steel": lambda: tables.plain("rafm_steel/RAFM-dataset.csv", "max", slice(-1)),
+    "steels_yield": lambda: tables.of_formulas("steels_yield/steels_yield.csv", "formula", "target"),
+}
 BATCHES = {
     f"{name}_by_8": lambda name=name: batched(load(name)) for name in ("alloy", "rastrigin", "rosenbrock")
 }
 PARETO = {"alloy_pareto": simulator.trade_off, "branin_currin": branin_currin, "dtlz2": dtlz2}
-PROBLEMS = FUNCTIONS | TABLES | BATCHES | PARETO
+PROBLEMS = FUNCTIONS | TABLES | FURTHER_TABLES | BATCHES | PARETO
 
 # The engine's first recipe was worked out on these, so they cannot count as unseen.
 SEEN = {"ackley_rotated", "alloy", "levy", "rastrigin", "rastrigin_rotated", "rosenbrock"}
@@ -58,6 +74,7 @@ HELD_OUT = {
     *sorted(SEPARABLE.keys() - SEEN)[::2],
     *sorted(COUPLED.keys() - SEEN)[::2],
     *sorted(TABLES)[2::3],
+    *sorted(FURTHER_TABLES)[2::3],
 }
 
 

@@ -1,6 +1,7 @@
-"""The public tables with at least 400 distinct recipes, read from the folder that NEXTBATCH_DATA names."""
+"""Public tables as pools of recipes, read from the folder that NEXTBATCH_DATA names."""
 
 import os
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -72,3 +73,29 @@ def steel_fatigue():
     # A spec's names must differ by more than their case.
     table = table.rename(columns={"THt": "TH_time", "Ct": "C_time", "Dt": "D_time", "Tt": "T_time"})
     return Pool(table, "max", ["Fe", *elements], "wt%")
+
+
+def plain(file, goal, columns=slice(None), parts=0, unit="%", **options):
+    """A CSV file's columns, of which the last is the target and the first `parts` form a mixture."""
+    table = pd.read_csv(data(file), **options).iloc[:, columns].dropna()
+    names = [re.sub(r"\W+", "_", str(name).split(" (")[0]).strip("_") for name in table]
+    table.columns = [
+        name + "_2" * (name.lower() in map(str.lower, names[:at])) for at, name in enumerate(names)
+    ]
+    return Pool(table, goal, list(table.columns[:parts]), unit)
+
+
+def of_formulas(file, formula, target):
+    from pymatgen.core import Composition
+
+    table = pd.read_csv(data(file))
+    table = table.assign(result=pd.to_numeric(table[target], errors="coerce")).dropna(subset="result")
+    fractions = [Composition(each).fractional_composition.get_el_amt_dict() for each in table[formula]]
+    amounts = 100 * pd.DataFrame(fractions, index=table.index).fillna(0).sort_index(axis=1)
+    return Pool(amounts.assign(result=table["result"]), "max", list(amounts), "at%")
+
+
+def lpbf():
+    table = pd.read_excel(data("lpbf_density/Barrionuevo_et_al_dataset.xlsx"), engine="calamine")
+    names = ["material", "power", "speed", "hatch", "layer", "density"]
+    return Pool(table.iloc[:, [1, 5, 6, 7, 8, 12]].dropna().set_axis(names, axis=1), "max")

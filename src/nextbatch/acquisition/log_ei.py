@@ -8,7 +8,7 @@ from nextbatch.acquisition.baseline import Baseline
 from nextbatch.acquisition.normal import expected_approach, expected_improvement, log_expected_improvement
 from nextbatch.acquisition.objective import Objective, Posterior
 from nextbatch.data.objectives import Goals
-from nextbatch.models.base import Normal
+from nextbatch.models.scale import Normal
 
 
 @dataclass(frozen=True)

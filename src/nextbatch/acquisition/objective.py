@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextbatch.data.objectives import Goals
-from nextbatch.models.base import Normal
+from nextbatch.models.scale import Normal
 from nextbatch.models.surrogate import Surrogate
 
 
@@ -26,12 +26,18 @@ class Objective:
         self.columns = [column for column in goals.columns if column in self.models]
         self.is_latent = len(self.columns) == 1 and goals.aim(self.columns[0]) is None
         self.factors = goals.factors[[goals.columns.index(column) for column in self.columns]]
+        # On a front, a tenfold gain in a goal that spans decades counts the same anywhere.
+        self._scales = {c: self.models[c].scale for c in self.columns}
+        if goals.pareto:
+            self._scales |= {
+                c: scale.in_logarithms() for c, scale in self._scales.items() if goals.aim(c) is None
+            }
 
     def posterior(self, values: np.ndarray) -> Posterior:
         return Posterior(values, {column: model.predict(values) for column, model in self.models.items()})
 
     def in_units(self, posterior: Posterior) -> dict[int, Normal]:
-        return {c: self.models[c].scale.in_units(*posterior.latent[c]) for c in self.columns}
+        return {c: self._scales[c].in_units(*posterior.latent[c]) for c in self.columns}
 
     def utilities(self, latent: dict[int, np.ndarray], count: int) -> np.ndarray:
         """(designs, objectives), from latent outcomes."""
@@ -39,5 +45,5 @@ class Objective:
             return np.zeros((count, 1))
         if self.is_latent:
             return latent[self.columns[0]][:, None]
-        each = [self.goals.utility(c, self.models[c].scale.to_results(latent[c])) for c in self.columns]
+        each = [self.goals.utility(c, self._scales[c].to_results(latent[c])) for c in self.columns]
         return np.column_stack(each) @ self.factors[:, None] if self.goals.weighted else np.column_stack(each)

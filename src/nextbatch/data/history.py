@@ -62,6 +62,7 @@ class History:
     bounds: np.ndarray
     status: np.ndarray  # (rows,) text
     ours: np.ndarray  # (rows,) False for related work, which has another label under a fixed setting
+    proposed: np.ndarray  # (rows,) False for a row that the user brought
     planned: np.ndarray  # (rows, variables): as proposed; NaN unless it was then made differently
 
     @classmethod
@@ -82,6 +83,7 @@ class History:
             results=results,
             bounds=bounds,
             ours=_ours(spec, values),
+            proposed=np.array([bool(trial.proposal) for trial in trials], bool),
             noise=by_target(trial.noise for trial in trials),
             status=np.array([trial.status for trial in trials], dtype=str),
             planned=design_values(spec, [trial.planned or {} for trial in trials]),
@@ -89,7 +91,7 @@ class History:
 
     @classmethod
     def of_results(cls, values: np.ndarray, results: np.ndarray) -> "History":
-        """Of experiments that are all ours and done, with exact results."""
+        """Of experiments that are all proposed by us and done, with exact results."""
         count, unknown = len(values), np.full((*results.shape, 3), np.nan)
         return cls(
             values=values,
@@ -98,6 +100,7 @@ class History:
             bounds=unknown[..., 1:],
             status=np.full(count, "done"),
             ours=np.ones(count, bool),
+            proposed=np.ones(count, bool),
             planned=np.full_like(values, np.nan),
         )
 

@@ -9,7 +9,7 @@ from nextbatch.data.history import History
 from nextbatch.digits import counted
 from nextbatch.insight.held_out import HeldOut, refitted
 from nextbatch.insight.words import amount
-from nextbatch.models.base import INTERVAL_Z
+from nextbatch.models.scale import INTERVAL_Z
 from nextbatch.space.space import Space
 from nextbatch.spec.schema import Spec
 

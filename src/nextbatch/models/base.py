@@ -1,35 +1,10 @@
 """The interface of a model of one target. `values` are (designs, variables), in the user's units."""
 
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
-from nextbatch.models.warp import Warp
-
-INTERVAL_Z = 1.645  # A 90 % interval reaches this many standard deviations each way.
-
-Normal = tuple[np.ndarray, np.ndarray]  # Means and standard deviations.
-
-
-class Scale(NamedTuple):
-    """Maps results to a model's latent scale, where errors are normal and the spread is about 1."""
-
-    warp: Warp
-    sign: float = 1.0  # -1 for a goal of "min", so that higher is always better.
-
-    def to_latent(self, results: np.ndarray) -> np.ndarray:
-        return self.warp(self.sign * results)
-
-    def to_results(self, latent: np.ndarray) -> np.ndarray:
-        return self.sign * self.warp.inverse(latent)
-
-    def log_slope(self, results: np.ndarray) -> np.ndarray:
-        return self.warp.log_slope(self.sign * results)
-
-    def in_units(self, mean: np.ndarray, sd: np.ndarray) -> Normal:
-        """The median, and the standard deviation that gives the right 90 % width, in the user's units."""
-        low, median, high = self.to_results(mean + np.multiply.outer([-INTERVAL_Z, 0, INTERVAL_Z], sd))
-        return median, np.abs(high - low) / (2 * INTERVAL_Z)
+from nextbatch.models.scale import Normal, Scale
 
 
 class Model(Protocol):

@@ -8,6 +8,7 @@ import numpy as np
 
 from nextbatch.chemistry.derived import DESCRIPTORS
 from nextbatch.data.history import History
+from nextbatch.data.scales import is_geometric
 from nextbatch.errors import InputError
 from nextbatch.space.composition import alloy_of, derived_values
 from nextbatch.space.space import space_of
@@ -23,18 +24,19 @@ class Encoder(NamedTuple):
     categorical: bool = False
 
 
-def _variables(spec: Spec, names: list[str], logarithmic: bool = False, labels: bool = False) -> Encoder:
-    """Amounts, as they are or as logarithms. A label keeps its code: models ask only if two are equal."""
+def _variables(
+    spec: Spec, names: list[str], floor: np.ndarray | None = None, labels: bool = False
+) -> Encoder:
+    """Amounts or, given a floor, their logarithms. A label keeps its code, which is only compared."""
     columns = np.array([spec.variables.index(name) for name in names], int)
     skips = np.array([getattr(spec.settings.get(name), "skip", None) for name in names], float)
     bounds, skippable = space_of(spec).bounds, np.isfinite(skips).any()
-    floor = bounds[0, columns] / 1000  # Where a measured 0 is placed on a logarithmic scale.
 
     def encode(values: np.ndarray) -> np.ndarray:
         own = values.take(columns, axis=1)
         if skippable:
             own[own == skips] = np.nan
-        return np.log(np.maximum(own, floor)) if logarithmic else own
+        return own if floor is None else np.log(np.maximum(own, floor))
 
     return Encoder(names, encode, encode(bounds), labels)
 
@@ -54,12 +56,26 @@ def _descriptors(spec: Spec) -> list[Encoder]:
     return [Encoder(names, partial(derived_values, spec, alloy, names), ends)] if alloy else []
 
 
-def encoders_of(spec: Spec, described: bool) -> list[Encoder]:
+def _logarithmic(spec: Spec, history: History) -> dict[str, float]:
+    """The settings that are stated or seen to span decades, and where a 0 of each is placed."""
+    floors, brought = {}, history.values[history.measured & ~history.proposed]
+    for name, setting in spec.settings.items():
+        if setting.log or "log" not in setting.model_fields_set:
+            # A range says nothing of its scale, so there the levels that the user chose decide.
+            levels = np.array(setting.values or brought[:, spec.variables.index(name)])
+            levels, ends = levels[levels != setting.skip], setting.range or setting.values
+            if setting.log or (ends and min(ends) >= 0 and is_geometric(levels)):
+                levels = np.append(levels, ends or [])
+                floors[name] = levels[levels > 0].min() / 10
+    return floors
+
+
+def encoders_of(spec: Spec, history: History, described: bool) -> list[Encoder]:
     labels = [name for name, setting in spec.settings.items() if setting.labels]
-    logged = [name for name, setting in spec.settings.items() if setting.log]
+    logged = _logarithmic(spec, history)
     encoders = [
-        _variables(spec, [name for name in spec.variables if name not in labels + logged]),
-        _variables(spec, logged, logarithmic=True),
+        _variables(spec, [name for name in spec.variables if name not in [*labels, *logged]]),
+        _variables(spec, [*logged], floor=np.array([*logged.values()])),
         _variables(spec, labels, labels=True),
         _skip_flags(spec),
         *(_descriptors(spec) if described else ()),
@@ -71,7 +87,8 @@ class Features:
     """The encoders' columns, scaled: one for each variable in the spec's order, and then the others."""
 
     def __init__(self, spec: Spec, history: History, described: bool = False) -> None:
-        self.spec, self._history, self._encoders = spec, history, encoders_of(spec, described)
+        tried = history.values[history.measured | history.failed]
+        self.spec, self._history, self._encoders = spec, history, encoders_of(spec, history, described)
         names = [name for encoder in self._encoders for name in encoder.names]
         own = [names.index(name) for name in spec.variables]
         self._order = np.array([*own, *range(len(own), len(names))])
@@ -80,7 +97,7 @@ class Features:
 
         # The span is the spec's, widened to where the history lies, but not to a stray value.
         ends = np.hstack([encoder.ends for encoder in self._encoders])[:, self._order]
-        if len(seen := self._unscaled(history.values[history.measured | history.failed])):
+        if len(seen := self._unscaled(tried)):
             ordered, last = np.sort(seen, axis=0), np.maximum(np.isfinite(seen).sum(axis=0) - 1, 0)
             columns = np.arange(len(names))
             ends = np.vstack([ends, ordered[last // 20, columns], ordered[last - last // 20, columns]])

@@ -1,15 +1,14 @@
 """Fits the surrogate that a spec asks for. Proposals, predictions and the review all get theirs here."""
 
 import re
-from collections.abc import Callable
 
-from nextbatch.data.history import History, Measurements, Memory
-from nextbatch.models.base import Model
+from nextbatch.data.history import History, Memory
 from nextbatch.models.encoders import Features
 from nextbatch.models.feasibility import FeasibilityClassifier
 from nextbatch.models.gp.fitting import GPConfig
 from nextbatch.models.gp.learning import fit_gp
 from nextbatch.models.surrogate import Surrogate
+from nextbatch.models.target import Fit, fit_target
 from nextbatch.models.threads import one_thread
 from nextbatch.space.space import space_of
 from nextbatch.spec.schema import Spec
@@ -28,11 +27,11 @@ class ModelOptions(Section):
         return cls(**{key: each[key] for each in stated for key in each.keys() & cls.model_fields})
 
 
-def model_factory(features: Features, memory: Memory) -> Callable[[str, Measurements, float], Model]:
-    """Gives the function that fits one target, from its name, its measurements and its goal's sign."""
+def model_factory(features: Features, memory: Memory) -> Fit:
+    """Gives the function that fits one target, from a key for its memory, its measurements and its scale."""
     options = ModelOptions.of(features.spec)
     config = GPConfig(additive=options.additive, warped=options.warp, descriptors=options.descriptors)
-    return lambda name, measured, sign: fit_gp(features, measured, sign, config, memory, f"model/{name}")
+    return lambda name, measured, scale: fit_gp(features, measured, scale, config, memory, f"model/{name}")
 
 
 def fit_surrogate(spec: Spec, history: History, memory: Memory) -> Surrogate:
@@ -42,7 +41,7 @@ def fit_surrogate(spec: Spec, history: History, memory: Memory) -> Surrogate:
     with one_thread():
         for column, (name, target) in enumerate(spec.targets.items()):
             if len((measured := history.measurements(column)).results):
-                models[name] = fit(name, measured, -1.0 if target.goal == "min" else 1.0)
+                models[name] = fit_target(fit, name, target, measured, memory)
         if history.failed.any() and history.measured.any():
             tried = history[history.failed | history.measured]
             feasibility = FeasibilityClassifier.fit(features, tried.values, tried.failed)

@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from nextbatch.models.base import Model, Normal
+from nextbatch.models.base import Model
 from nextbatch.models.encoders import Features
 from nextbatch.models.feasibility import FeasibilityClassifier
+from nextbatch.models.scale import Normal
 from nextbatch.space.space import Space
 
 

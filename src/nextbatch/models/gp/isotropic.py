@@ -10,10 +10,11 @@ from nextbatch.jit import jit
 from nextbatch.models.encoders import Features
 from nextbatch.models.gp.fitting import GPConfig
 from nextbatch.models.gp.kernel import Kernel, covariance
-from nextbatch.models.gp.learning import MOST_RECIPES, fit_gp
-from nextbatch.models.gp.model import GPModel
+from nextbatch.models.gp.learning import fit_gp
+from nextbatch.models.gp.model import MOST_RECIPES, GPModel
 from nextbatch.models.gp.observations import Observations
 from nextbatch.models.gp.process import JITTER, GaussianProcess, extended_factor
+from nextbatch.models.scale import Scale
 from nextbatch.models.warp import Warp
 
 NOISE = 1e-6
@@ -30,9 +31,9 @@ def fit_isotropic(features: Features, values: np.ndarray, results: np.ndarray, m
     known = memory.get(f"{KEY}/known", np.empty((0, 0)))
     if count < memory.get(f"{KEY}/refit at", 0) and np.array_equal(known.T, points[: known.shape[1]]):
         seen = Observations(points, np.arange(count), results, np.zeros(count))
-        model = GPModel(features, _extended(memory, features.categorical, points, results), 1.0, seen)
+        model = GPModel(features, _extended(memory, features.categorical, points, results), Scale(), seen)
     else:
-        model = fit_gp(features, Measurements(values, results, np.zeros(count)), 1.0, CONFIG, memory, KEY)
+        model = fit_gp(features, Measurements(values, results, np.zeros(count)), Scale(), CONFIG, memory, KEY)
         if count < EXTENDED_FROM:
             return model
         memory[f"{KEY}/refit at"] = np.array(min(count * REFIT_GROWTH, MOST_RECIPES))

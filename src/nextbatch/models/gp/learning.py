@@ -7,12 +7,13 @@ import numpy as np
 
 from nextbatch.data.history import Measurements, Memory
 from nextbatch.models.encoders import Features
+from nextbatch.models.gp.censoring import censored
 from nextbatch.models.gp.fitting import GPConfig, NegativeLogPosterior
 from nextbatch.models.gp.hyperparameters import Hyperparameters, prior_mode
-from nextbatch.models.gp.model import GPModel
+from nextbatch.models.gp.model import MOST_RECIPES, GPModel
 from nextbatch.models.gp.observations import Observations
+from nextbatch.models.scale import Scale
 
-MOST_RECIPES = 2000  # Beyond this the process is conditioned on a subset.
 MOST_FITTED_RECIPES = 500  # Hyperparameters need fewer.
 MOST_ROUGHLY_FITTED_RECIPES = 220  # A fresh fit does most of its work on this many.
 FRESH_GROWTH = 1.3  # A fit starts afresh each time the results have grown by this factor.
@@ -23,10 +24,11 @@ Loss = Callable[[Features, int], NegativeLogPosterior]  # With these features, o
 
 
 def fit_gp(
-    plain: Features, measured: Measurements, sign: float, config: GPConfig, memory: Memory, key: str
+    plain: Features, measured: Measurements, scale: Scale, config: GPConfig, memory: Memory, key: str
 ) -> GPModel:
     """Carries on from the hyperparameters that `memory` has under `key`, and leaves the new ones there."""
-    values, (results, sd) = measured.values, _winsorised(sign * measured.results, measured.sd)
+    values, results = measured.values, scale.unwarped(measured.results)
+    results, sd = _winsorised(results, measured.sd / (measured.results if scale.logarithmic else 1))
 
     def loss(features: Features, most: int) -> NegativeLogPosterior:
         seen = Observations.of(features(values), results, sd).subset(most)
@@ -50,7 +52,10 @@ def fit_gp(
         memory[f"{key}/hyper"], memory[f"{key}/described"] = hyper, np.array(features is not plain)
         memory[f"{key}/counts"] = np.array([count, fresh, checksum(count)])
     whole = loss(features, MOST_RECIPES)
-    return GPModel(features, whole.process(hyper), sign, whole.seen)
+    model = GPModel(features, whole.process(hyper), scale, whole.seen)
+    if measured.bounds is None or np.isnan(measured.bounds).all():
+        return model
+    return censored(model, values, results, sd, np.sort(scale.unwarped(measured.bounds)))
 
 
 def _fit_afresh(

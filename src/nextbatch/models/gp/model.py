@@ -1,19 +1,24 @@
 """A fitted Gaussian process, as a `Model`."""
 
+from dataclasses import replace
+from itertools import pairwise
+
 import numpy as np
 
-from nextbatch.models.base import Model, Normal, Scale
+from nextbatch.models.base import Model
 from nextbatch.models.encoders import Features, distinct
 from nextbatch.models.gp.observations import Observations
 from nextbatch.models.gp.process import GaussianProcess, measurement_variances
+from nextbatch.models.scale import Normal, Scale
 
+MOST_RECIPES = 2000  # Beyond this the process is conditioned on a subset.
 LARGE_RECIPES, SKETCHED_RECIPES = 1000, 500
 
 
 class GPModel(Model):
-    def __init__(self, features: Features, gp: GaussianProcess, sign: float, seen: Observations) -> None:
+    def __init__(self, features: Features, gp: GaussianProcess, scale: Scale, seen: Observations) -> None:
         self.features, self.gp, self.seen = features, gp, seen
-        self.scale, self.noise = Scale(gp.warp, sign), gp.noise
+        self.scale, self.noise = replace(scale, warp=gp.warp), gp.noise
 
     def predict(self, values: np.ndarray) -> Normal:
         return self.gp.predict(self.features(values))
@@ -26,7 +31,7 @@ class GPModel(Model):
         return rng.multivariate_normal(*joint, count, check_valid="ignore", method="eigh")
 
     def fantasize(self, values: np.ndarray) -> "GPModel":
-        return GPModel(self.features, self.gp.fantasize(self.features(values)), self.scale.sign, self.seen)
+        return GPModel(self.features, self.gp.fantasize(self.features(values)), self.scale, self.seen)
 
     def held_out(self, values: np.ndarray, groups: np.ndarray) -> Normal:
         gp, seen = self.gp, self.seen
@@ -35,16 +40,23 @@ class GPModel(Model):
         means, noises = seen.pooled(gp.warp(seen.results), measurement_variances(gp.noise, gp.warp, seen))
         mean, sd = np.empty((2, len(values)))
         mean[~known], sd[~known] = self.predict(values[~known])
-        for group in np.unique(groups[known]):
-            rows = known & (groups == group)
-            out, place = np.unique(recipe[rows], return_inverse=True)
-            error, variance = gp.leave_out(out)
-            mean[rows], sd[rows] = (means[out] - error)[place], (variance - noises[out]).clip(0)[place] ** 0.5
+        rows = np.flatnonzero(known)
+        pairs, pair = np.unique(
+            np.column_stack([groups[rows], recipe[rows]]).astype(int), axis=0, return_inverse=True
+        )
+        (group, out), starts = pairs.T, np.flatnonzero(np.diff(pairs[:, 0], prepend=np.inf))
+        error, error_sd = (each[out] for each in gp.leave_one_out())
+        for start, end in pairwise([*starts, len(group)]):
+            if end - start > 1:
+                error[start:end], error_sd[start:end] = gp.leave_out(out[start:end])
+        mean[rows], sd[rows] = (means[out] - error)[pair], (error_sd**2 - noises[out]).clip(0)[pair] ** 0.5
         return mean, sd
 
     def sketch(self) -> "GPModel":
-        if len(self.seen.points) <= LARGE_RECIPES:
-            return self
-        seen, gp = self.seen.subset(SKETCHED_RECIPES), self.gp
-        gp = GaussianProcess.conditioned(gp.kernel, gp.noise, gp.warp, seen)
-        return GPModel(self.features, gp, self.scale.sign, seen)
+        large = len(self.seen.points) > LARGE_RECIPES
+        return self.conditioned(self.seen.subset(SKETCHED_RECIPES)) if large else self
+
+    def conditioned(self, seen: Observations) -> "GPModel":
+        """With the same hyperparameters, on other results."""
+        gp = GaussianProcess.conditioned(self.gp.kernel, self.gp.noise, self.gp.warp, seen)
+        return GPModel(self.features, gp, self.scale, seen)

@@ -70,9 +70,9 @@ class GaussianProcess:
         return self.weights / precision, precision**-0.5
 
     def leave_out(self, recipes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The errors and their variances, when these recipes are predicted from all the others."""
+        """The errors and their standard deviations, when these recipes are predicted from all the others."""
         spread = np.linalg.inv(self.inverse_factor[recipes] @ self.inverse_factor[recipes].T)
-        return spread @ self.weights[recipes], spread.diagonal()
+        return spread @ self.weights[recipes], spread.diagonal() ** 0.5
 
     def kernel_gradient(self) -> tuple[np.ndarray, np.ndarray]:
         """The negative log likelihood's gradient in the kernel's log parameters, and K⁻¹'s diagonal."""

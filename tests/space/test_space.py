@@ -7,9 +7,9 @@ from hypothesis import given
 from scipy.stats import chisquare
 from specs import ALLOY, breaches, random_specs, spec_of
 
-from nextbatch.data.history import design_values
 from nextbatch.errors import InputError
 from nextbatch.space.objections import objections
+from nextbatch.space.quantities import values_of
 from nextbatch.space.space import Space
 
 SMALL = {
@@ -94,7 +94,7 @@ def test_steps_of_thirds_and_sixths_reach_the_end():
 def test_objections_to_a_recipe_off_the_grid(change, causes):
     space = Space(spec_of(**SMALL, rules=["A <= 50"]))
     recipe = {"A": 44.4, "B": 55.6, "C": 0, "D": 0, "t": 1, "T": 15} | change
-    found = objections(space, design_values(space.spec, [recipe]))
+    found = objections(space, values_of(space.spec, [recipe]))
     applying = [cause for cause, rows in found.items() if rows[0]]
     assert all(word in cause for word, cause in zip(causes, applying, strict=True))
 

@@ -9,10 +9,10 @@ import numpy as np
 from nextbatch.campaign.imports.telling import read
 from nextbatch.campaign.store.state import State
 from nextbatch.campaign.tables import Table, prediction_columns
-from nextbatch.data.history import design_values
 from nextbatch.data.objectives import Goals
 from nextbatch.errors import InputError, check_count
 from nextbatch.sheets import Reading, Source
+from nextbatch.space.quantities import values_of
 from nextbatch.spec.schema import Design
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def predictions(state: State, surrogate: "Surrogate", designs: Sequence[Design])
     """For each design, `<target>_pred` and `<target>_sd`, and `p_success` once anything has failed."""
     if not designs:
         return []
-    values = design_values(state.spec, designs)
+    values = values_of(state.spec, designs)
     mean, sd = surrogate.predict(values)
     numbers = [both[:, target] for target in range(len(state.spec.targets)) for both in (mean, sd)]
     columns = dict(zip(prediction_columns(state.spec), numbers, strict=True))
@@ -95,7 +95,7 @@ class CampaignModel:
         return reading
 
     def _values(self, reading: Reading) -> np.ndarray:
-        return design_values(self._state.spec, [record.design for record in reading.records])
+        return values_of(self._state.spec, [record.design for record in reading.records])
 
     def _predictions(self, reading: Reading) -> Table:
         state, records = self._state, reading.records

@@ -13,10 +13,9 @@ from nextbatch.campaign.store.experiment import Experiment, cells_of
 from nextbatch.campaign.store.ledger import Ledger
 from nextbatch.campaign.store.state import State, some
 from nextbatch.chemistry.units import SAME, conversion
-from nextbatch.data.history import design_values
 from nextbatch.errors import InputError, did_you_mean
 from nextbatch.limits import MAX_NUMBER
-from nextbatch.space.quantities import lacking_from
+from nextbatch.space.quantities import lacking_from, values_of
 from nextbatch.space.weighing import shelves
 from nextbatch.spec.file import SpecSource, load_spec, spec_dict
 from nextbatch.spec.language.built_in import built_in
@@ -95,7 +94,7 @@ def outdated_designs(spec: Spec, experiments: Iterable[Experiment]) -> list[str]
     waiting = [row for row in experiments if row.status == "pending" and _is_new_design(row)]
     if not waiting:
         return []
-    causes = objections(space_of(spec), design_values(spec, [row.design for row in waiting]))
+    causes = objections(space_of(spec), values_of(spec, [row.design for row in waiting]))
     return [
         f"Pending, but now {cause}: {some(ids)}. `run` passes over such a design; `cancel` it."
         for cause, rows in causes.items()

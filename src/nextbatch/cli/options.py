@@ -1,7 +1,7 @@
 """The arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -31,7 +31,23 @@ Note = Annotated[str | None, Option(metavar="TEXT", help="Why, for the record.")
 Review = Annotated[bool, Option(help="Afterwards, refit the model and look for typing errors.")]
 
 Count = Annotated[int, Option("-n", metavar="N", help="How many designs.")]
-Fix = Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="Pin a variable for this batch.")]
+Fix = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAME=A,B,C",
+        help="Hold a variable to one value or a list, or a mixture to the parts in stock.",
+    ),
+]
+Plate = Annotated[
+    str | None,
+    Option(
+        metavar="WELLS", help="Give each design a well of this plate: 24, 96, or rows by columns, as 4x6."
+    ),
+]
+Boldness = Annotated[
+    Literal["cautious", "balanced", "bold"] | None,
+    Option(help="How far beyond the measured recipes this batch may go."),
+]
 Same = Annotated[list[str] | None, Option(metavar="NAME", help="Give the batch one shared value of this.")]
 Mass = Annotated[
     float | None, Option(metavar="GRAMS", help="Add the wt% and the grams for a sample of this mass.")

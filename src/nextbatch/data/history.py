@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
+from nextbatch.space.quantities import values_of
 from nextbatch.spec.schema import Spec, Value, label_code
 
 StatusName = Literal["pending", "done", "failed", "cancelled", "excluded"]
@@ -13,17 +14,6 @@ STATUSES = get_args(StatusName)
 
 # What models and strategies carry between rounds. Plain arrays, so that a campaign file can hold them.
 Memory = dict[str, np.ndarray]
-
-
-def design_values(spec: Spec, designs: Sequence[Mapping[str, Value]]) -> np.ndarray:
-    """Designs as (designs, variables) numbers in the user's units. What is not known is NaN."""
-    values = np.empty((len(designs), len(spec.variables)))
-    for column, name in enumerate(spec.variables):
-        if name in spec.settings and spec.settings[name].labels:
-            values[:, column] = [label_code(design[name]) if name in design else np.nan for design in designs]
-        else:
-            values[:, column] = [design.get(name, np.nan) for design in designs]
-    return values
 
 
 @dataclass(frozen=True)
@@ -71,7 +61,7 @@ class History:
             table = [[row.get(name, np.nan) for name in spec.targets] for row in rows]
             return np.array(table, dtype=float).reshape(len(trials), len(spec.targets))
 
-        values = design_values(spec, [trial.design for trial in trials])
+        values = values_of(spec, [trial.design for trial in trials])
         results = by_target(trial.results if trial.status == "done" else {} for trial in trials)
         bounds, names = np.full((*results.shape, 2), np.nan), list(spec.targets)
         for row, trial in enumerate(trials):
@@ -86,7 +76,7 @@ class History:
             proposed=np.array([bool(trial.proposal) for trial in trials], bool),
             noise=by_target(trial.noise for trial in trials),
             status=np.array([trial.status for trial in trials], dtype=str),
-            planned=design_values(spec, [trial.planned or {} for trial in trials]),
+            planned=values_of(spec, [trial.planned or {} for trial in trials]),
         )
 
     @classmethod

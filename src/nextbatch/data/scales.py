@@ -14,8 +14,8 @@ def possible_range(target: Target, results: np.ndarray) -> tuple[float, float]:
 
     A result, limit or aim beyond an assumed end lifts that assumption.
     """
-    if stated := getattr(target, "possible", None):
-        return stated
+    if target.possible:
+        return target.possible
     wishes = [end for end in (target.at_least, target.at_most, target.goal) if isinstance(end, float)]
     known, whole = np.append(results, wishes), SHARES.get(target.unit or "", np.inf)
     signed = target.unit in SIGNED_UNITS or (known < 0).any()

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from nextbatch.data.history import History, Memory, design_values
+from nextbatch.data.history import History, Memory
 from nextbatch.data.objectives import Goals
 from nextbatch.digits import listed, number, rounded
 from nextbatch.insight.words import amount
 from nextbatch.models.surrogate import Surrogate
 from nextbatch.models.threads import one_thread
+from nextbatch.space.quantities import values_of
 from nextbatch.spec.schema import Design, Spec, label_code
 
 MOST_CHANGES = 4
@@ -33,7 +34,7 @@ def explain(
     wanted = {c: name for c, name in enumerate(spec.targets) if goals.matters(c) and name in surrogate.models}
     if not len(designs) or not history.measured.any():
         return [{} for _ in designs]
-    values = design_values(spec, designs)
+    values = values_of(spec, designs)
     with one_thread():
         rows, distances = _nearest(surrogate, history, list(wanted), values)
         predicted, _ = surrogate.predict(values)

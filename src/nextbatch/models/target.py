@@ -28,8 +28,8 @@ def fit_target(fit: Fit, name: str, target: Target, measured: Measurements, memo
             return fit(f"{name}/log", _positive(measured), replace(scale, logarithmic=True))
         return fit(name, measured, scale)
 
-    if (stated := getattr(target, "log", None)) is not None:
-        return fitted(stated and results.max() > 0)
+    if target.log is not None:
+        return fitted(target.log and results.max() > 0)
     chosen, chosen_at = memory.get(key, (0, 0))
     # Where more of a share is wanted, what matters lies near its top, which a logarithm would squeeze.
     near_ceiling = target.goal == "max" and np.isfinite(scale.possible[1])

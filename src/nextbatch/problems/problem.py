@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from nextbatch.data.history import design_values
+from nextbatch.space.quantities import values_of
 from nextbatch.spec.schema import Spec, Value
 
 
@@ -25,5 +25,5 @@ class Problem:
         return Spec.model_validate(self.spec)
 
     def __call__(self, design: Mapping[str, Value]) -> float | dict[str, float]:
-        results = self.evaluate(design_values(self.parsed, [design]))[0].tolist()
+        results = self.evaluate(values_of(self.parsed, [design]))[0].tolist()
         return results[0] if len(results) == 1 else dict(zip(self.parsed.targets, results, strict=True))

@@ -8,9 +8,10 @@ import numpy as np
 from nextbatch.data.history import History, Memory
 from nextbatch.models.surrogate import Surrogate
 from nextbatch.models.threads import one_thread
-from nextbatch.space.grid import column_to
+from nextbatch.space.grid import Pin, column_to
+from nextbatch.space.quantities import left_out_of
 from nextbatch.space.space import Space, space_of
-from nextbatch.spec.schema import Design, Spec, Value
+from nextbatch.spec.schema import Design, Spec
 from nextbatch.strategies.base import Proposal, Round, Strategy
 from nextbatch.strategies.pool import Pool
 from nextbatch.strategies.registry import check_strategy, stages_of
@@ -36,7 +37,7 @@ def next_batch(
     rng: np.random.Generator,
     memory: Memory,
     *,
-    fix: Mapping[str, Value] | None = None,
+    fix: Mapping[str, Pin] | None = None,
     same: Sequence[str] = (),
     candidates: Sequence[Design] | None = None,
     progress: Callable[[int, int], None] | None = None,
@@ -44,7 +45,7 @@ def next_batch(
     """Up to `n` designs. `fix` pins variables; those in `same` take the first design's value throughout."""
     for name in same:
         column_to("share", name, spec)
-    batch = Batch(dict(memory))
+    batch, shared = Batch(dict(memory)), dict[str, Pin]()
     stages = stages_of(spec.strategy)
     started: dict[type[Strategy], Strategy] = {}
     earlier = np.count_nonzero(history.status != "cancelled")
@@ -64,10 +65,10 @@ def next_batch(
             if not (
                 _add_candidate(batch, started[kind], pool) if pool else _add_design(batch, started[kind])
             ):
-                batch.notes.append(_shortage(len(batch.designs), n, pool, bool(fix or same), spec))
+                batch.notes.append(_shortage(len(batch.designs), n, pool, bool(fix or same), round.space))
                 break
-            if same and len(batch.designs) == 1:
-                shared = {name: batch.designs[0][name] for name in same if name in batch.designs[0]}
+            if settled := _to_share(spec, [name for name in same if name not in shared], batch.designs[-1]):
+                shared |= settled
                 if pool:
                     pool.pin(shared)
                 else:
@@ -110,10 +111,20 @@ def _add_candidate(batch: Batch, strategy: Strategy, pool: Pool) -> bool:
     return True
 
 
-def _shortage(found: int, wanted: int, pool: Pool | None, pinned: bool, spec: Spec) -> str:
+def _to_share(spec: Spec, names: list[str], design: Design) -> dict[str, Pin]:
+    """A setting with a `when` takes its value from the first design that has it. Others may still lack it."""
+    left_out = left_out_of(spec, [design])[0] if names else []
+    conditional = [spec.variables[column] for column in spec.expressions.conditions]
+    return {
+        name: [design[name], None] if name in conditional else design[name]
+        for name in names
+        if name in design and name not in left_out
+    }
+
+
+def _shortage(found: int, wanted: int, pool: Pool | None, pinned: bool, space: Space) -> str:
     what = ("candidate" if pool else "design") + (" with the fixed values" if pinned else "")
-    # Under tight rules, the listing of designs may be cut short.
-    end = "is left, as far as a search can tell" if spec.rules and not pool else "is left"
+    end = "is left" if pool or space.listing.is_whole else "was found, though the rules may allow more"
     return (
         f"Only {found} of {wanted}: no other untried {what} {end}." if found else f"No untried {what} {end}."
     )

@@ -17,10 +17,12 @@ class Uniform(Strategy):
 
 
 def any_untried(round: Round, count: int) -> np.ndarray:
-    """Up to `count` random untried designs; none only if the space is used up."""
+    """Up to `count` random untried designs; none only if a long search finds none."""
     for size in (count, 64 + count):
         drawn = round.space.sample(size, round.rng)
         if (untried := round.untried(drawn)).any():
             return drawn[untried][:count]
-    left = np.vstack([drawn[:0], *(chunk[round.untried(chunk)] for chunk in round.space.each_design())])
-    return round.rng.permutation(left)[:count]
+    for chunk in round.space.rare_designs(round.rng):
+        if (untried := round.untried(chunk)).any():
+            return round.rng.permutation(chunk[untried])[:count]
+    return drawn[:0]

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from nextbatch.data.history import History, Memory, design_values
+from nextbatch.data.history import History, Memory
 from nextbatch.problems import Problem, named_problem
 from nextbatch.rl.diagnostics import DivergenceError
+from nextbatch.space.quantities import values_of
 from nextbatch.spec.schema import Spec
 from nextbatch.study import tutorial
 
@@ -83,7 +84,7 @@ def _campaign(run: Run) -> Outcome:
         except DivergenceError:  # A result, not an accident: the run keeps what it had found.
             exhausted = diverged = True
             break
-        new = design_values(spec, batch.designs)
+        new = values_of(spec, batch.designs)
         values, results = np.vstack([values, new]), np.vstack([results, problem.evaluate(new)])
         memory, rounds = batch.memory, rounds + 1
         solved, exhausted = solved or problem.best_design in batch.designs, len(new) < size

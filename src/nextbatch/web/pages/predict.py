@@ -6,11 +6,11 @@ from fastapi import APIRouter, Request
 from starlette.responses import Response
 
 from nextbatch.campaign.store.state import State
-from nextbatch.data.history import design_values
 from nextbatch.data.objectives import Goals
 from nextbatch.digits import exact
 from nextbatch.errors import InputError
 from nextbatch.space.objections import objections
+from nextbatch.space.quantities import values_of
 from nextbatch.space.space import space_of
 from nextbatch.spec.schema import Spec
 from nextbatch.web.bench import TheBench
@@ -72,7 +72,7 @@ def _recipe(spec: Spec, form: Fields) -> dict[str, Any]:
 
 def _warnings(state: State, recipe: dict[str, Any]) -> list[str]:
     """Where the recipe goes beyond what can be made, or beyond all that has been measured."""
-    space, values = space_of(state.spec), design_values(state.spec, [recipe])
+    space, values = space_of(state.spec), values_of(state.spec, [recipe])
     warnings = [f"This recipe is {cause}." for cause, rows in objections(space, values).items() if rows[0]]
     measured = [row.design for row in state.experiments.values() if row.status == "done"]
     for name in state.spec.variables:

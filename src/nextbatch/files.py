@@ -1,16 +1,18 @@
 """Gets the bytes and the text of a user's file."""
 
+import codecs
 from os import PathLike
 from pathlib import Path
 
 from nextbatch.errors import InputError
 from nextbatch.limits import check_bytes
 
-# What Excel and Notepad save. Among all known encodings, a lone "°" is too easily taken for another letter.
-ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "cp932", "cp949", "gb18030"),
-)
+WESTERN = "Windows-1252"
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF8: "utf-8-sig",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
 
 
 def read_bytes(path: str | PathLike[str], limit: int) -> bytes:
@@ -25,10 +27,28 @@ def read_bytes(path: str | PathLike[str], limit: int) -> bytes:
     return content
 
 
-def decode(content: bytes, name: str) -> str:
-    import chardet
+def encoding_of(content: bytes, stated: str | None = None) -> str:
+    """What a byte-order mark says, else what the user says, else UTF-8 if it is that, else Windows-1252."""
+    if marked := [name for mark, name in _BYTE_ORDER_MARKS.items() if content.startswith(mark)]:
+        return marked[0]
+    try:
+        content.decode()
+    except UnicodeDecodeError:
+        return stated or WESTERN
+    return stated or "utf-8"
 
-    encoding = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)["encoding"]
-    if encoding is None:
-        raise InputError(f"{name}: this is not a text file, nor a workbook (.xlsx, .xls, .ods).")
-    return content.decode(encoding, errors="replace")
+
+def decode(content: bytes, name: str, encoding: str | None = None) -> str:
+    encoding = encoding_of(content, encoding)
+    try:
+        text = content.decode(encoding)
+    except UnicodeError:
+        text = None
+    except (LookupError, ValueError):
+        raise InputError(f"'{encoding}' is not an encoding. Try one such as cp1251, cp932 or gbk.") from None
+    if text is None or "\x00" in text[:20]:
+        raise InputError(
+            f"{name}: this is neither text in {encoding} nor a workbook (.xlsx, .xls, .ods). "
+            "Save it as UTF-8, or name a table's encoding with --encoding."
+        )
+    return text

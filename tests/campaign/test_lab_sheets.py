@@ -44,7 +44,7 @@ def test_our_id_may_stand_in_the_sample_column_or_beside_it(lab):
 
 
 def test_samples_that_were_renumbered_are_not_doubled(lab):
-    tell(lab, "Sample,x,YS,El | 1,1,300, | 2,2,310, | 3,3,320, | 4,4,, | 5,5,340,")
+    tell(lab, "Sample,x,YS,El | 1,1,300, | 2,2,310, | 3,3,320, | 4,4,, | 5,5,340,", blank="pending")
     assert tell(lab, "Sample,x,YS,El | 1,4,330, | 2,3,320,9 | 3,2,310, | 4,1,300,", "sorted.csv") == (0, 4, 0)
     assert column(lab, "YS") == [300, 310, 320, 330, 340]
     assert column(lab, "label") == ["4", "3", "2", "1", "5"]

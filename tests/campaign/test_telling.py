@@ -172,7 +172,7 @@ def test_a_sheet_may_take_back_its_own_correction(campaign):
 def test_cells_that_are_not_numbers_are_classed_and_none_becomes_zero(campaign, row):
     cells = ["failed", "", "NaN", "#DIV/0!", ">50", "1 - 5", "3"]
     table = sheet("a.csv", [row(a, cell) for a, cell in enumerate(cells)])
-    receipt = campaign.tell(table)
+    receipt = campaign.tell(table, blank="pending")
     assert column(campaign, "status") == ["failed", "pending", "pending", "pending", "done", "done", "done"]
     assert column(campaign, "hardness") == [None] * 6 + [3]
     assert all(any(cell in note for note in receipt.notes) for cell in cells[2:6])

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -185,7 +186,7 @@ def test_experiments_are_shown_with_their_labels(cli):
     Path("own.csv").write_text("Sample,x,route,y\nJK-1,1,:b:,5\nJK-2,2,:b:,7\nJK-3,3,:b:,\n")
     cli("tell c.nb own.csv --no-review")
     status = cli("status c.nb").out
-    assert "-002 (JK-2)" in status and "-003 (JK-3)" in status
+    assert re.search(r"-002-[A-Z]{4} \(JK-2\)", status) and re.search(r"-003-[A-Z]{4} \(JK-3\)", status)
     suggested = cli("suggest spec.toml own.csv -n 1")
     assert " JK-" in suggested.out and "grid" not in suggested.err
 

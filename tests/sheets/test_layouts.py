@@ -101,8 +101,11 @@ def test_encodings_keep_degrees_and_plus_minus(encoding, spec):
     ("encoding", "note"),
     [("gbk", "试样在轧制时开裂"), ("cp932", "圧延中に割れた"), ("cp1251", "Образец треснул")],
 )
-def test_national_encodings_keep_notes(encoding, note, spec):
-    assert read(f"Al,Cr,Temp,Route,note\n1,2,900,cast,{note}\n", spec, encoding).records[0].note == note
+def test_other_code_pages_are_read_when_named(encoding, note, spec):
+    file = Upload("lab.csv", f"Al,Cr,Temp,Route,note\n1,2,900,cast,{note}\n".encode(encoding))
+    assert "--encoding" in read_records(file, spec).notes[0]
+    reading = read_records(file, spec, encoding=encoding)
+    assert (reading.records[0].note, reading.notes) == (note, [])
 
 
 REFUSED = {

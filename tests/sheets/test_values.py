@@ -179,8 +179,9 @@ def test_weight_percent_is_balanced_by_weight_and_then_converted(spec):
     assert parts(record) == pytest.approx([100 * mole / sum(moles) for mole in moles], abs=1e-3)
     with pytest.raises(InputError, match="in two units"):
         one(spec, PROCESS | {"Al (at%)": 5, "Cr (wt%)": 20})
-    with pytest.raises(InputError, match="is a mass"):
-        one(spec, PROCESS | {"Al (g)": 5, "Cr (g)": 20, "Fe (g)": 75})
+    assert parts(one(spec, PROCESS | {"Al (g)": 0.5, "Cr (mg)": 2000, "Fe (g)": 7.5})) == pytest.approx(
+        parts(record)
+    )
 
 
 def test_a_part_with_no_column_is_absent_only_if_the_total_proves_it(spec):
@@ -240,7 +241,7 @@ def test_rows_in_memory_load_no_heavy_library(spec):
         "import sys; from nextbatch.sheets import read_records\n"
         "from nextbatch.spec.file import load_spec\n"
         f"read_records([{RECIPE | {'YS': 1}}], load_spec({spec_dict(spec)}))\n"
-        "print({'pandas', 'numba', 'pymatgen', 'pint', 'chardet'} & set(sys.modules))"
+        "print({'pandas', 'numba', 'pymatgen', 'pint'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
 

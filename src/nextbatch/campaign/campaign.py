@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from nextbatch.campaign import asking, editing, pictures, spec_change
 from nextbatch.campaign.imports import telling
+from nextbatch.campaign.imports.blank_rows import Blank, open_candidates
 from nextbatch.campaign.imports.changed_rows import Changed
 from nextbatch.campaign.log import log
 from nextbatch.campaign.predicting import CampaignModel
@@ -79,22 +80,23 @@ class Campaign:
         sheet: str | None = None,
         where: Mapping[str, Any] | None = None,
         changed: Changed = None,
+        blank: Blank | None = None,
+        encoding: str | None = None,
+        set: Mapping[str, Any] | None = None,
+        lenient: bool = False,
         dry_run: bool = False,
         key: str | None = None,
     ) -> Receipt:
         """Take in a DataFrame, a list of dicts, a file or an Upload, and say what was done with each row.
 
+        The file may be another campaign's. `blank` says what new rows with no result are, `encoding` names
+        a text file's code page, and `set` gives values to variables that have no column. If `lenient`, words
+        in a recipe's number leave it unknown, where they would stop the import.
         A call that repeats an earlier one's `key` has no effect, and gets the earlier answer.
         """
-        return telling.tell(
-            self.ledger,
-            table,
-            sheet=sheet,
-            where=_by_name("where", where),
-            changed=changed,
-            dry_run=dry_run,
-            key=key,
-        )
+        where, given = _by_name("where", where) or None, _by_name("set", set) or None
+        options = telling.Options(sheet, where, changed, blank, encoding, given, lenient)
+        return telling.tell(self.ledger, table, options, dry_run=dry_run, key=key)
 
     def ask(self, n: int = 8, **options: Any) -> "pd.DataFrame":
         """The next `n` designs, which become pending. It takes the options of `propose`."""
@@ -109,6 +111,7 @@ class Campaign:
         repeat: Ids | None = None,
         candidates: Source | None = None,
         mass: float | None = None,
+        plate: int | str | None = None,
         explained: bool = True,
         dry_run: bool = False,
         key: str | None = None,
@@ -117,13 +120,15 @@ class Campaign:
         """As `ask`, but gives a Table: plain rows and notes, which can be written as a sheet to fill in.
 
         `fix` pins variables and `same` gives them one shared value. The recipes of the ids in `repeat` count
-        among the `n`. `mass` adds the grams to weigh out. Without `explained` there are no predictions or
-        reasons, which may save a fit.
+        among the `n`. `mass` adds the grams to weigh out, and `plate` a well. Without `explained` there are
+        no predictions or reasons, which may save a fit.
         """
         if mass is not None:
             Weighing(self.spec, mass)  # What cannot be weighed is refused before anything is pending.
-        pool = telling.rereadable(candidates)
-        question = asking.Question(n, _by_name("fix", fix), _listed(same), _listed(repeat), pool, explained)
+        pool = open_candidates(self.state()) if candidates is None else telling.rereadable(candidates)
+        question = asking.Question(
+            n, _by_name("fix", fix), _listed(same), _listed(repeat), pool, explained, plate=plate
+        )
         batch = asking.ask(self.ledger, question, dry_run=dry_run, key=key, progress=progress)
         return batch if mass is None else batch.weighed(mass)
 

@@ -13,6 +13,7 @@ class Receipt:
     skipped: list[dict[str, Any]] = field(default_factory=list)  # id, row, why
     removed: list[str] = field(default_factory=list)  # The ids that an undo took out.
     notes: list[str] = field(default_factory=list)
+    blank_in_doubt: list[int] = field(default_factory=list)  # Rows with no result, and no sign of why.
     event: int | None = None  # What `undo` takes. None if nothing was written.
 
     def as_dict(self) -> dict[str, Any]:

@@ -6,8 +6,9 @@ from pathlib import Path, PureWindowsPath
 
 from nextbatch.errors import InputError
 from nextbatch.limits import MAX_PROPERTY_VALUES
-from nextbatch.sheets.files.grids import Grid, file_grids
-from nextbatch.sheets.layout.table import Column, Table, header_candidates, table_from
+from nextbatch.sheets.files.grids import CellGrid, file_grids
+from nextbatch.sheets.layout.headers import header_candidates
+from nextbatch.sheets.layout.table import Column, UserTable, table_from
 from nextbatch.sheets.records import Unread, Upload
 from nextbatch.sheets.values.cells import as_text, folded
 from nextbatch.sheets.values.quantities import Noisy, Numbers
@@ -40,7 +41,7 @@ def uploaded_spec(text: str, tables: Sequence[Upload] = ()) -> Spec:
 
 def read_properties(source: Path | Upload, owners: Collection[str]) -> dict[str, Known]:
     """The first column names the parts or labels. Of a large table, only the rows of `owners` are kept."""
-    grids = file_grids(source, None)
+    grids = file_grids(source, None, None)
     keys = Counter(map(label_key, set(owners)))
     spellings = {label_key(owner): owner for owner in owners if keys[label_key(owner)] == 1}
     for table in filter(None, map(_table_in, grids)):
@@ -57,7 +58,7 @@ def read_properties(source: Path | Upload, owners: Collection[str]) -> dict[str,
     )
 
 
-def _table_in(grid: Grid) -> Table | None:
+def _table_in(grid: CellGrid) -> UserTable | None:
     """Below the first row that heads more than the column of names, as a title does not."""
     first = min((place for row in grid.rows for place, cell in enumerate(row) if cell is not None), default=0)
     for start, columns in header_candidates(grid):
@@ -68,7 +69,7 @@ def _table_in(grid: Grid) -> Table | None:
 
 
 def _properties(
-    table: Table, names: list[str], columns: list[Column], owners: Collection[str]
+    table: UserTable, names: list[str], columns: list[Column], owners: Collection[str]
 ) -> dict[str, Known]:
     rows = [index for index, name in enumerate(names) if name]
     if len(rows) * len(columns) > MAX_PROPERTY_VALUES:

@@ -54,12 +54,15 @@ _SPELLINGS = {
     "W/m/K": "w/\\(?m[·*-]?k\\)?",
 }
 _SPELLED = {unit: re.compile(pattern) for unit, pattern in _SPELLINGS.items()}
+_PREFIXED = "[pnuμmcdkMG]?(?:m|g|s|L|l|Pa|N|J|W|Wh|V|A|Ah|S|Ω|[oO]hm|Hz|mol|M|eV|T|F|bar|Torr)"
 _SYMBOL = (
-    r"(?:[pnuμmcdkMG]?(?:m|g|s|L|l|Pa|N|J|W|Wh|V|A|Ah|S|Ω|[oO]hm|Hz|mol|M|eV|T|F|bar|Torr)"
-    r"|°?C|K|h|min|sec|Å|°|deg|%|psi|ksi|atm|in|sccm|dpa|cP|emu|Oe|HR[A-C]|HBW?|cycles|at|wt|1)(?:\^?-?\d)?"
+    rf"(?:{_PREFIXED}|°?C|K|h|hr|min|sec|Å|°|deg|%|psi|ksi|atm|in|sccm|dpa|cP|emu|Oe|HR[A-C]|HBW?|cycles"
+    r"|phr|eq|equiv|at|wt|1)(?:\^?-?\d)?"
 )
 _COMPOUND = re.compile(rf"{_SYMBOL}(?:[ /·*.(]+{_SYMBOL}\)?)*")
 _MILLI_OR_MEGA = re.compile(r"m(v|w|s|ω|ohm|j|a|n|pa|ev|hz)\b.*")
+# Symbols that are another unit in another case: uM and um, pA and Pa, mS and ms.
+_CASE_MATTERS = re.compile(r"(?<![A-Za-zμ])(?:[pnuμm]?M|pA|[pnuμm]S|mPa)(?![A-Za-z])")
 _SUPERSCRIPTS = re.compile("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _LOOKALIKES = str.maketrans("−–—º˚’", "---°°'", "\u200b\ufeff\x00")
 _LATEX = {r"\pm": "±", r"^\circ": "°", r"^{\circ}": "°", r"\mu": "μ", r"\times": "×", r"\%": "%", "$": ""}
@@ -98,13 +101,18 @@ def plain(text: str) -> str:
 def spelled(unit: str) -> str:
     """The one spelling of a unit that has several: `Mpa` is `MPa`, and `wt.%` is `wt%`."""
     unit = plain(unit)
-    if unit == "mPa":
-        return unit
+    if _CASE_MATTERS.fullmatch(unit):
+        return unit.replace("u", "μ")
     compact = re.sub(r"[\s.,]", "", unit.lower())
     if known := next((name for name, pattern in _SPELLED.items() if pattern.fullmatch(compact)), None):
         return known
     first, comma, _ = unit.partition(",")  # As in "MPa, megapascals".
     return spelled(first) if comma and is_unit(first) else re.sub(r"^C(?=/)", "°C", unit)
+
+
+def is_mass(unit: str | None) -> bool:
+    """Whether amounts in this unit are shares by weight once they are divided by their total."""
+    return spelled(unit or "").lower() in ("g", "mg", "kg", "phr")
 
 
 def is_unit(text: str) -> bool:
@@ -116,6 +124,7 @@ def is_unit(text: str) -> bool:
 @lru_cache(maxsize=4096)
 def conversion(source: str, target: str) -> Conversion | None:
     """How a number in one unit becomes a number in the other, or None if it cannot."""
+    written = plain(source), plain(target)
     source, target = spelled(source), spelled(target)
     if source in SHARES and target in SHARES:
         (counted, size), (wanted, wanted_size) = SHARES[source], SHARES[target]
@@ -124,9 +133,13 @@ def conversion(source: str, target: str) -> Conversion | None:
         return None
     folded = [re.sub(r"[\s^]", "", unit.casefold()) for unit in (source, target)]
     if folded[0] == folded[1]:
-        # Case means nothing, except between mV and MV, where neither reading is safe.
-        return None if source[:1] != target[:1] and _MILLI_OR_MEGA.fullmatch(folded[0]) else SAME
-    return _physical_conversion(source, target)
+        # People slip in case, as in MPA or Mpa. Where that makes another unit, neither reading is safe.
+        molar = _CASE_MATTERS.findall(source) != _CASE_MATTERS.findall(target)
+        return None if molar or (source[:1] != target[:1] and _MILLI_OR_MEGA.fullmatch(folded[0])) else SAME
+    # As written, F and C are also the farad and the coulomb.
+    return _physical_conversion(source, target) or (
+        _physical_conversion(*written) if {"C", "F"} & {*written} else None
+    )
 
 
 def _physical_conversion(source: str, target: str) -> Conversion | None:

@@ -48,7 +48,7 @@ def init(path: o.CampaignPath, spec: o.SpecPath, json: o.Json = False) -> None:
     if json:
         print_json({"path": str(path), "prefix": state.prefix, "seed": state.spec.seed})
     else:
-        say(f"Started {path}, with seed {state.spec.seed}. Its ids run from {state.new_id(0)}.")
+        say(f"Started {path}, with seed {state.spec.seed}. Its ids start with {state.prefix}-.")
         note(f"Next: `nextbatch tell {path} TABLE`, or `nextbatch ask {path} -o batch.xlsx`.")
 
 

@@ -27,7 +27,7 @@ Kind = Literal["failed", "missing", "error", "bound", "range", "approximate", "t
 
 
 class Unread(NamedTuple):
-    """A cell that holds something other than a plain number. It is kept, and no model sees it."""
+    """A cell that holds something other than a plain number. A model sees only bounds and ranges."""
 
     text: str
     kind: Kind
@@ -48,6 +48,7 @@ class Record:
     status: str | None = None
     note: str | None = None
     label: str | None = None  # From a column such as `Sample`, where the row has an id as well.
+    serial: int | None = None  # From a column that numbers the rows.
 
     @property
     def place(self) -> str:
@@ -62,3 +63,4 @@ class Reading:
     columns: dict[str, str]  # The header found for each of the spec's names that has one.
     unused: list[str] = field(default_factory=list)  # The user's other columns that hold anything.
     left_out: list[str] = field(default_factory=list)  # Those of the notes that name rows with no record.
+    units: dict[str, str] = field(default_factory=dict)  # Of its numbers that have none in the spec.

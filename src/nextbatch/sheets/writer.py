@@ -16,14 +16,16 @@ from nextbatch.errors import InputError
 from nextbatch.sheets.values.cells import as_text
 from nextbatch.spec.schema import Spec
 
+Units = Mapping[str, str | None]
+
 FORMATS = (".csv", ".xlsx")
 # A spreadsheet program runs such text in a CSV as a formula, unless an apostrophe leads it.
 FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
 
 
-def headers_of(spec: Spec, columns: Iterable[str]) -> list[str]:
+def headers_of(spec: Spec, columns: Iterable[str], units: Units | None = None) -> list[str]:
     """`Name (unit)` for the spec's names and for predictions of its targets; other columns as they are."""
-    units = dict(spec.units)
+    units = dict(units or spec.units)
     for name, target in spec.targets.items():
         units[f"{name}_pred"] = units[f"{name}_sd"] = target.unit
     return [f"{column} ({units[column]})" if units.get(column) else column for column in columns]
@@ -69,9 +71,15 @@ def check_output(path: str | Path) -> None:
         raise InputError(f"{path}: cannot be written: {cause}.")
 
 
-def table_bytes(suffix: str, spec: Spec, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> bytes:
+def table_bytes(
+    suffix: str,
+    spec: Spec,
+    columns: Sequence[str],
+    rows: Iterable[Mapping[str, Any]],
+    units: Units | None = None,
+) -> bytes:
     """The content of a `.csv` or `.xlsx` file."""
-    headers, cells = headers_of(spec, columns), _cells(columns, rows)
+    headers, cells = headers_of(spec, columns, units), _cells(columns, rows)
     if suffix.lower() == ".xlsx":
         return _workbook(headers, cells)
     text = _csv_text(headers, cells, line_end="\r\n")

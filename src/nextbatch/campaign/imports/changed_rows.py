@@ -4,7 +4,7 @@ Only the user knows, so the import stops until they have said.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Literal
 
 from nextbatch.campaign.imports.matching import Matching
@@ -66,19 +66,54 @@ class ChangedRows:
                 lacking[recipe].remove(rivals[0])
 
     def _pair_changed_recipes(self) -> None:
-        """In a sheet told again, a row with a lost row's own label, or with its results and its place."""
+        """In a sheet told again, a row with a lost row's results, its own label or its number."""
         matching = self._matching
         lost = [other for other in matching.stored.values() if _sheet_of(other) in self._shared]
+        if not lost:
+            return
         uses = Counter(other.label for other in (*lost, *matching.pairs.values()))
+        numbered = all(matching.records[at].serial == other.serial for at, other in matching.pairs.items())
 
-        def key(row: Experiment | Record) -> Hashable:
-            label = matching.label(row)
-            return label if label and uses[label] == 1 else (label or row.row, matching.outcome(row))
+        def own_label(row: Experiment | Record) -> Hashable:
+            return label if (label := matching.label(row)) and uses[label] == 1 else None
 
-        by_key = {key(other): other for other in lost if other.results or isinstance(key(other), str)}
+        def place_and_results(row: Experiment | Record) -> Hashable:
+            return (matching.label(row) or row.row, matching.outcome(row)) if row.results else None
+
+        def results(row: Experiment | Record) -> Hashable:
+            return (matching.label(row), matching.outcome(row)) if row.results else None
+
+        self._pair_by(own_label, lost, "label", nearby=False)
+        self._pair_by(place_and_results, lost, "result", nearby=False)
+        self._pair_by(results, lost, "result", nearby=True)
+        self._pair_by(lambda row: row.serial if numbered else None, lost, "number", nearby=True)
+
+    def _pair_by(
+        self, key: Callable[[Experiment | Record], Hashable], lost: list[Experiment], alike: str, nearby: bool
+    ) -> None:
+        """A key that could be equal by chance counts only for `nearby` recipes, which differ in one place."""
+        matching = self._matching
+        by_key = defaultdict(list)
+        for other in lost:
+            if other.id in matching.stored and key(other) is not None:
+                by_key[key(other)].append(other)
         for position, record in list(matching.rows.items()) if by_key else ():
-            if experiment := by_key.pop(key(record), None):
-                self._correct(position, experiment, "label" if isinstance(key(record), str) else "result")
+            rivals = by_key.get(key(record), [])
+            if found := next((other for other in rivals if not nearby or self._is_slip(other, record)), None):
+                rivals.remove(found)
+                self._correct(position, found, alike)
+
+    def _is_slip(self, stored: Experiment, record: Record) -> bool:
+        """Whether two recipes differ in one setting only, or within one mixture."""
+        spec = self._matching.spec
+        groups = [*(mixture.parts for mixture in spec.mixtures.values()), *([name] for name in spec.settings)]
+        return (
+            sum(
+                not all(same_value(stored.design.get(name), record.design.get(name)) for name in names)
+                for names in groups
+            )
+            <= 1
+        )
 
     def _told_again(self, lacking: dict[Hashable, list[Experiment]], recipes: set[Hashable]) -> set[int]:
         """The imports that this sheet repeats: by a row in common, by all their recipes, or by its name."""

@@ -31,7 +31,7 @@ def _earlier(experiment: Experiment) -> Iterable[Experiment]:
 
 class Matching:
     def __init__(self, spec: Spec, stored: Iterable[Experiment], records: Sequence[Record]) -> None:
-        self.spec = spec
+        self.spec, self.records = spec, records
         self.pairs: dict[int, Experiment] = {}  # By the record's position.
         self.rows = dict(enumerate(records))  # Those not yet paired, as is the next.
         self.stored = {experiment.id: experiment for experiment in stored}
@@ -45,27 +45,30 @@ class Matching:
         self._pair_without_shared_result()
 
     def _is_relabelled(self) -> bool:
-        """Whether rows repeat stored results under other labels more often than they contradict them.
+        """Whether rows repeat stored ones under other labels more often than they contradict them.
 
         One such row may be a replicate. Several are the old samples, renamed or renumbered.
         """
-        stored: dict[Hashable, set[Hashable]] = defaultdict(
-            set
-        )  # By recipe: its cells, and None for a blank.
+        in_sheet = {(record.id, self.recipe(record)) for record in self.rows.values()}
+        stored: dict[Hashable, set[Hashable]] = defaultdict(set)  # By recipe: its cells; None for a blank.
+        kept = set()
         for experiment in self.stored.values() if self.rows else ():
-            if experiment.label:
+            if (key := (experiment.label, self.recipe(experiment))) in in_sheet:
+                kept.add(key)
+            elif experiment.label:
                 stored[self.recipe(experiment)].update(self.outcome(experiment) or [None])
-        repeated = blank = contrary = 0
+        repeated = contrary = 0
         for record in self.rows.values() if stored else ():
-            if not record.id or not (cells := stored.get(self.recipe(record))):
+            recipe = self.recipe(record)
+            if not record.id or (record.id, recipe) in kept or not (cells := stored.get(recipe)):
                 continue
-            if any(cell in cells and cell[0] in record.results for cell in self.outcome(record)):
+            if None in cells or any(
+                cell in cells and cell[0] in record.results for cell in self.outcome(record)
+            ):
                 repeated += 1
-            elif None in cells:
-                blank += 1
             elif record.results:
                 contrary += 1
-        return repeated > contrary and repeated + blank > 1
+        return repeated > max(1, contrary)
 
     def label(self, row: Row) -> str | None:
         """The user's own id, as far as it tells samples apart."""
@@ -125,10 +128,10 @@ class Matching:
 
     def outcome(self, row: Row) -> tuple[tuple[str, Value | None], ...]:
         if row.failed or row.status == "failed":
-            return tuple((name, _rounded(row.results.get(name, "failed"))) for name in self.spec.targets)
+            return tuple((name, _rounded(row.results.get(name, "failed"))) for name in self.spec.measured)
         inexact = {name: cell.text for name, cell in row.unread.items() if cell.kind in INEXACT}
         cells: dict[str, Value] = {**inexact, **row.results}
-        return tuple((name, _rounded(cells[name])) for name in self.spec.targets if name in cells)
+        return tuple((name, _rounded(cells[name])) for name in self.spec.measured if name in cells)
 
     def _agree(self, experiment: Experiment, record: Record) -> bool:
         """No cell that both have differs."""

@@ -33,7 +33,7 @@ def merged(spec: Spec, experiment: Experiment, record: Record, ignore: set[str])
             noise[name] = deviation
     for name, cell in record.unread.items():
         # "NaN" or "#DIV/0!" says no more than a blank does.
-        is_outcome = name in spec.targets and cell.kind in (*INEXACT, "failed")
+        is_outcome = name in spec.measured and cell.kind in (*INEXACT, "failed")
         if name not in ignore and (is_outcome or name not in cells_of(experiment)):
             unread[name] = cell
             results.pop(name, None)

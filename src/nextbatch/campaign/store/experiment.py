@@ -35,12 +35,14 @@ class Experiment(Trial):
     note: str | None = None
     crash: str | None = None  # Why the closed loop got no result.
     row: int | None = None  # In the sheet that added it.
+    serial: int | None = None  # Its number in that sheet's column of row numbers.
+    units: Mapping[str, str] = field(default_factory=dict)  # Of its numbers that have none in the spec.
     event: Event = field(default=Event(0, "", "", ""), repr=False)
     previous: "Experiment | None" = field(default=None, repr=False)
 
     @property
     def number(self) -> int:
-        return int(self.id.rpartition("-")[2])
+        return int(self.id.split("-")[1])
 
     @property
     def called(self) -> str:
@@ -57,7 +59,9 @@ class Experiment(Trial):
     def bounds(self, spec: Spec) -> dict[str, tuple[float, float]]:
         cells = ((name, cell) for name, cell in self.unread.items() if cell.kind in ("bound", "range"))
         found = (
-            (name, bounds_of(cell.text, spec.units[name])) for name, cell in cells if name in spec.targets
+            (name, bounds_of(cell.text, spec.units[name] or self.units.get(name)))
+            for name, cell in cells
+            if name in spec.targets
         )
         return {name: ends for name, ends in found if ends and name not in self.results}
 

@@ -28,8 +28,12 @@ MIGRATIONS: list[list[str]] = [
         "CREATE TABLE requests (key TEXT PRIMARY KEY, digest TEXT NOT NULL, answer TEXT NOT NULL)",
         "CREATE TABLE memory (name TEXT PRIMARY KEY, array BLOB NOT NULL)",
         "CREATE TABLE review (event INTEGER NOT NULL REFERENCES events, review TEXT NOT NULL)",
-    ]
+    ],
+    ["CREATE TABLE candidates (event INTEGER PRIMARY KEY REFERENCES events, recipes TEXT NOT NULL)"],
 ]
+
+
+SIGNATURE = b"SQLite format 3\x00"
 
 
 class StorageError(OSError):

@@ -7,7 +7,7 @@ import secrets
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,7 +21,7 @@ from nextbatch.campaign.store.state import State
 from nextbatch.campaign.store.turns import Turns
 from nextbatch.data.history import History, Memory
 from nextbatch.errors import InputError
-from nextbatch.sheets.records import Unread
+from nextbatch.sheets.records import Record, Unread
 from nextbatch.spec.file import spec_dict
 from nextbatch.spec.schema import Spec
 
@@ -58,8 +58,7 @@ class Ledger:
                 if format_version(database):
                     raise already_exists(path)
                 migrate(database)
-                prefix = "".join(secrets.choice(PREFIX_LETTERS) for _ in range(4))
-                database.execute("INSERT INTO campaign VALUES (?)", [prefix])
+                database.execute("INSERT INTO campaign VALUES (?)", [_letters()])
                 _add_spec(database, _add_event(database, "init", ""), spec)
 
     def state(self) -> State:
@@ -119,13 +118,15 @@ class Ledger:
 
     def _read(self, database: sqlite3.Connection, state: State | None, events: list[Event]) -> State:
         if state and not any(event.kind == "spec" for event in events):
-            spec = state.spec
+            spec = state.stated or state.spec
         else:
             (text,) = database.execute("SELECT spec FROM specs ORDER BY event DESC").fetchone()
             spec = Spec.model_validate_json(text)
         if not state:
             (prefix,) = database.execute("SELECT prefix FROM campaign").fetchone()
-            state = State(prefix, spec, History.of(spec, []))
+            state = State(prefix, spec, History.of(spec, []), tag=_letters() if self.file.path else "")
+        if any(event.kind in ("tell", "undo") for event in events):
+            state = replace(state, candidates=_candidates(database))
 
         by_number = {event.number: event for event in events}
         versions: dict[str, Experiment] = {}
@@ -185,6 +186,10 @@ class Writer:
     def events(self) -> list[Event]:
         return _events_from(self._database, 0)
 
+    def keep_candidates(self, event: Event, candidates: Iterable[Record]) -> None:
+        recipes = json.dumps([[record.row, record.design] for record in candidates])
+        self._database.execute("INSERT INTO candidates VALUES (?, ?)", [event.number, recipes])
+
     def keep_answer(self, request: Request, answer: Any) -> None:
         self._database.execute("INSERT INTO requests VALUES (?, ?, ?)", [*request, json.dumps(answer)])
 
@@ -196,6 +201,20 @@ class Writer:
                 content = io.BytesIO()
                 np.save(content, array, allow_pickle=False)
                 self._database.execute("REPLACE INTO memory VALUES (?, ?)", [name, content.getbuffer()])
+
+
+def _letters() -> str:
+    return "".join(secrets.choice(PREFIX_LETTERS) for _ in range(4))
+
+
+def _candidates(database: sqlite3.Connection) -> list[Record]:
+    """The latest list of candidates whose import has not been undone."""
+    row = database.execute(
+        """SELECT source, recipes FROM candidates JOIN events ON number = event
+        WHERE event NOT IN (SELECT CAST(source AS INTEGER) FROM events WHERE kind = 'undo')
+        ORDER BY event DESC LIMIT 1"""
+    ).fetchone()
+    return [Record(row[0], number, design=design) for number, design in json.loads(row[1])] if row else []
 
 
 def _encoded(version: Experiment) -> str:

@@ -29,9 +29,25 @@ class State:
     round: int = 0  # How many asks there have been.
     evidence: int = 0  # The latest event that was not an ask, and so could change what a model learns.
     issued: int = 0  # How many ids have been given out. None is used again.
+    stated: Spec | None = None  # As it was given. In `spec`, a cost that was ever told is measured.
+    tag: str = ""  # Ends the ids given out from here, so that no copy of the file gives out the same.
+    candidates: Sequence[Record] = ()  # The listed recipes that batches are chosen from, if any.
 
     def new_id(self, offset: int) -> str:
-        return f"{self.prefix}-{self.issued + offset + 1:03d}"
+        return self._id(self.issued + offset + 1, self.tag)
+
+    def _id(self, number: int, tag: str | None) -> str:
+        return f"{self.prefix}-{number:03d}" + (f"-{tag}" if tag else "")
+
+    def spelled_id(self, text: str) -> str | None:
+        """An id of this campaign's form, whatever its case and leading zeros, as it is stored."""
+        match = re.fullmatch(rf"{self.prefix}-(\d{{1,9}})(?:-([A-Z]{{4}}))?", text.strip().upper())
+        return self._id(int(match[1]), match[2]) if match else None
+
+    def is_from_a_copy(self, text: str) -> bool:
+        """Whether another copy of the campaign's file has given out this id."""
+        id = self.spelled_id(text)
+        return id is not None and id.count("-") == 2 and id not in self.experiments
 
     def is_ours(self, text: str) -> bool:
         return text.strip().upper().startswith(f"{self.prefix}-")
@@ -40,9 +56,24 @@ class State:
         return self.is_ours(name) or len(self.labelled.get(name, ())) == 1
 
     def find(self, text: str) -> Experiment | None:
-        """The experiment with this id, whatever its case and leading zeros."""
-        match = re.fullmatch(rf"{self.prefix}-(\d{{1,9}})", text.strip().upper())
-        return self.experiments.get(f"{self.prefix}-{int(match[1]):03d}") if match else None
+        """The experiment with this id. Its tag may be left off, where the number alone tells which it is."""
+        if not (id := self.spelled_id(text)):
+            return None
+        if id in self.experiments or id.count("-") == 2:
+            return self.experiments.get(id)
+        namesakes = self._by_number.get(int(id.split("-")[1]), [])
+        if len(namesakes) > 1:
+            raise InputError(
+                f"{id} may be {' or '.join(other.id for other in namesakes)}. Give the whole id."
+            )
+        return namesakes[0] if namesakes else None
+
+    @cached_property
+    def _by_number(self) -> dict[int, list[Experiment]]:
+        by_number: dict[int, list[Experiment]] = {}
+        for experiment in self.experiments.values():
+            by_number.setdefault(experiment.number, []).append(experiment)
+        return by_number
 
     def named(self, name: str) -> Experiment:
         """The experiment with this id, or the only one with this label."""
@@ -63,12 +94,12 @@ class State:
         def called(id: re.Match[str]) -> str:
             return found.called if (found := self.find(id[0])) else id[0]
 
-        return re.sub(rf"{self.prefix}-\d+", called, text)
+        return re.sub(rf"{self.prefix}-\d+(?:-[A-Z]{{4}})?", called, text)
 
     def identified(self, record: Record) -> Experiment | None:
         """The experiment that a row names by our id or, if it gives no recipe, by the user's label."""
         has_recipe = not cells_of(record).keys().isdisjoint(self.spec.variables)
-        if not record.id or (has_recipe and not self.is_ours(record.id)):
+        if not record.id or (has_recipe and (self.is_from_a_copy(record.id) or not self.is_ours(record.id))):
             return None
         try:
             return self.named(record.id)
@@ -83,6 +114,14 @@ class State:
             if experiment.label:
                 by_label.setdefault(experiment.label, []).append(experiment)
         return by_label
+
+    @cached_property
+    def units(self) -> dict[str, str | None]:
+        """The spec's units. A name that has none there keeps the one in which it was first told."""
+        if all(self.spec.units.values()):
+            return self.spec.units
+        told = {name: unit for row in self.experiments.values() for name, unit in row.units.items()}
+        return {name: unit or told.get(name) for name, unit in self.spec.units.items()}
 
     @cached_property
     def surrogate(self) -> "Surrogate | None":
@@ -105,6 +144,10 @@ class State:
         undone = [id for id, version in versions.items() if version.status == UNDONE]
         for id in undone:
             del experiments[id]
+        stated = spec
+        if "cost" in stated.exact:
+            told = stated.given_results({name for row in experiments.values() for name in row.results})
+            spec = self.spec if told == self.spec else told
         if undone or spec is not self.spec or len(versions) > len(self.experiments) // 4:
             history = History.of(spec, list(experiments.values()))
         else:
@@ -119,6 +162,9 @@ class State:
             round=self.round + sum(event.kind == "ask" for event in events),
             evidence=max((event.number for event in events if event.kind != "ask"), default=self.evidence),
             issued=max([self.issued, *(version.number for version in versions.values())]),
+            stated=stated,
+            tag=self.tag,
+            candidates=self.candidates,
         )
 
     def _history_with(

@@ -11,14 +11,14 @@ import numpy as np
 
 from nextbatch.chemistry.units import is_unit, plain, spelled
 from nextbatch.errors import InputError
-from nextbatch.sheets.files.grids import Grid
+from nextbatch.sheets.files.grids import CellGrid
+from nextbatch.sheets.layout.headers import header_candidates
 from nextbatch.sheets.layout.locate import grids_of
 from nextbatch.sheets.layout.rows import drop_summaries, keep_where
 from nextbatch.sheets.layout.table import (
     Column,
-    Table,
+    UserTable,
     column_of,
-    header_candidates,
     table_from,
     table_of_dicts,
 )
@@ -63,13 +63,13 @@ class Profile:
 
 @dataclass
 class Survey:
-    table: Table
+    table: UserTable
     profiles: list[Profile]
     headerless: bool
 
 
 def survey(source: Source, sheet: str | None, where: Mapping[str, Any]) -> Survey:
-    grids, headerless = grids_of(source, sheet), False
+    grids, headerless = grids_of(source, sheet, None), False
     if grids is None:
         table = table_of_dicts(source)
     else:
@@ -112,7 +112,7 @@ def survey(source: Source, sheet: str | None, where: Mapping[str, Any]) -> Surve
     return Survey(table, profiles, headerless)
 
 
-def _header(grid: Grid) -> tuple[int, list[Column]]:
+def _header(grid: CellGrid) -> tuple[int, list[Column]]:
     """The row that has words over the most columns of numbers. Of two such rows together, the lower."""
     sample = grid.rows[:_ROWS_SAMPLED]
     numeric = {index for row in sample for index, cell in enumerate(row) if is_number(cell)}

@@ -4,12 +4,12 @@ import csv
 import io
 import re
 from dataclasses import dataclass, field
-from itertools import groupby, islice
+from itertools import groupby, islice, zip_longest
 from os import PathLike, fspath
 from typing import Any
 
 from nextbatch.errors import InputError, did_you_mean
-from nextbatch.files import decode, read_bytes
+from nextbatch.files import WESTERN, decode, encoding_of, read_bytes
 from nextbatch.limits import MAX_FILE_BYTES, MAX_ROWS, check_bytes, check_table_size
 from nextbatch.sheets.files import workbook
 from nextbatch.sheets.records import Upload
@@ -22,16 +22,26 @@ _LINES_SAMPLED = 200
 
 
 @dataclass
-class Grid:
+class CellGrid:
     name: str  # The file, and the sheet where it has several.
     rows: list[list[Cell]]
     first_row: int = 1
     separator: str | None = None  # Of a text file.
     sheet: str | None = None
     merged: list[workbook.Span] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def transposed(self) -> "CellGrid":
+        """With its columns as rows, and without the titles and footnotes that hold a single cell."""
+        rows = [row for row in self.rows if len(row) - row.count(None) > 1]
+        note = f"{self.name}: read with an experiment in each column, so row 2 in a message means column B."
+        turned = [list(column) for column in zip_longest(*rows)]
+        return CellGrid(self.name, turned, 1, self.separator, self.sheet, notes=[*self.notes, note])
 
 
-def file_grids(source: str | PathLike[str] | Upload, sheet: str | None) -> list[Grid]:
+def file_grids(
+    source: str | PathLike[str] | Upload, sheet: str | None, encoding: str | None
+) -> list[CellGrid]:
     """One grid for a text file, and one for each sheet of a workbook that holds anything."""
     name, content = (
         source if isinstance(source, Upload) else (fspath(source), read_bytes(source, MAX_FILE_BYTES))
@@ -42,7 +52,13 @@ def file_grids(source: str | PathLike[str] | Upload, sheet: str | None) -> list[
     if not content.startswith(workbook.SIGNATURES):
         if sheet is not None:
             raise InputError(f"{name}: this is a text file, so it has no sheet '{sheet}'.")
-        return [_text_grid(name, decode(content, name))]
+        grid = _text_grid(name, decode(content, name, encoding))
+        if not encoding and encoding_of(content) == WESTERN:
+            grid.notes.append(
+                f"{name}: read as {WESTERN}, since it is not UTF-8. If letters come out wrong, name its "
+                "code page, such as --encoding cp1251, cp932 or gbk."
+            )
+        return [grid]
 
     def choose(visible: list[str], names: list[str]) -> list[str]:
         if sheet is None:
@@ -57,14 +73,14 @@ def file_grids(source: str | PathLike[str] | Upload, sheet: str | None) -> list[
     if not sheets:
         raise InputError(f"{name}: the {'workbook' if sheet is None else 'sheet'} is empty.")
     return [
-        Grid(
+        CellGrid(
             f"{name}, sheet '{title}'" if sheet or len(sheets) > 1 else name, rows, sheet=title, merged=merged
         )
         for title, rows, merged in sheets
     ]
 
 
-def frame_grid(frame: Any) -> Grid:
+def frame_grid(frame: Any) -> CellGrid:
     """A DataFrame as a grid, since pandas may have taken a title for the header."""
     check_table_size(IN_MEMORY, *frame.shape)
     if any(name is not None and name not in frame.columns for name in frame.index.names):
@@ -76,10 +92,10 @@ def frame_grid(frame: Any) -> Grid:
         if list(level) != list(range(len(level)))
     ]
     rows = [[clean(cell) for cell in row] for row in frame.itertuples(index=False, name=None)]
-    return Grid(IN_MEMORY, header + rows, first_row=1 - len(header))
+    return CellGrid(IN_MEMORY, header + rows, first_row=1 - len(header))
 
 
-def _text_grid(name: str, text: str) -> Grid:
+def _text_grid(name: str, text: str) -> CellGrid:
     if text.lstrip().startswith(("<!DOCTYPE", "<html", "<?xml", "<table", '{"', "[{", "{\n", "[\n")):
         raise InputError(f"{name}: this is a web page or JSON, not a table. Save it as .csv or .xlsx.")
     first_row = 1
@@ -95,7 +111,26 @@ def _text_grid(name: str, text: str) -> Grid:
         cause = "a quotation mark is not closed, or text follows it, or a cell is far too long"
         raise InputError(f"{name}, row {first_row + len(rows)}: {cause} ({error}).") from None
     check_table_size(name, len(rows), max(map(len, rows), default=0))
-    return Grid(name, rows, first_row, separator)
+    grid = CellGrid(name, rows, first_row, separator)
+    if '"' in text:
+        _check_quotes(grid, separator)
+    return grid
+
+
+def _check_quotes(grid: CellGrid, separator: str) -> None:
+    """Two stray quotation marks, as for inches, make one cell of all the rows between them."""
+    for number, row in enumerate(grid.rows, grid.first_row):
+        for cell in row:
+            if not isinstance(cell, str) or cell.isprintable() or separator == " ":
+                continue
+            lines = [line.split(separator) for line in cell.splitlines()]
+            within = sum(map(len, lines)) - 1
+            as_wide_as_rows = within >= max(2, (len(lines) - 1) * len(row))
+            if as_wide_as_rows and any(is_number(text.strip()) for line in lines[1:] for text in line):
+                raise InputError(
+                    f"{grid.name}, row {number}: the quotation mark before '{lines[0][0][:40]}' makes "
+                    f"one cell of this row and the next {len(lines) - 1}. Take it out, or close it."
+                )
 
 
 def _split(text: str, separator: str, strict: bool = False) -> Any:

@@ -1,27 +1,29 @@
 """Finds the table in a source: the sheet, the header row and the columns that fit a spec best."""
 
+from collections.abc import Mapping
 from os import PathLike
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from nextbatch.errors import InputError
-from nextbatch.sheets.files.grids import Grid, file_grids, frame_grid
+from nextbatch.errors import InputError, did_you_mean
+from nextbatch.limits import MAX_COLUMNS
+from nextbatch.sheets.files.grids import CellGrid, file_grids, frame_grid
 from nextbatch.sheets.layout.gaps import no_column
+from nextbatch.sheets.layout.headers import header_candidates
 from nextbatch.sheets.layout.matching import Matches, match_columns
 from nextbatch.sheets.layout.table import (
     Column,
-    Table,
+    UserTable,
     column_of,
-    header_candidates,
     table_from,
     table_of_dicts,
 )
 from nextbatch.sheets.records import Source, Upload
-from nextbatch.sheets.values.cells import as_text, is_number
+from nextbatch.sheets.values.cells import as_text, clean, is_number
 from nextbatch.spec.schema import Spec
 
 
 class _Fit(NamedTuple):
-    grid: Grid
+    grid: CellGrid
     start: int
     columns: list[Column]
     matches: Matches
@@ -32,15 +34,15 @@ class _Fit(NamedTuple):
         return has_rows and self.matches.score > 0, self.matches.score
 
 
-def grids_of(source: Source, sheet: str | None) -> list[Grid] | None:
+def grids_of(source: Source, sheet: str | None, encoding: str | None) -> list[CellGrid] | None:
     """None for a list of dicts, whose header needs no finding."""
     if isinstance(source, str | PathLike | Upload):
-        return file_grids(source, sheet)
+        return file_grids(source, sheet, encoding)
     return [frame_grid(source)] if hasattr(source, "itertuples") else None
 
 
-def locate(source: Source, spec: Spec, sheet: str | None) -> tuple[Table, Matches]:
-    if (grids := grids_of(source, sheet)) is not None:
+def locate(source: Source, spec: Spec, sheet: str | None, encoding: str | None) -> tuple[UserTable, Matches]:
+    if (grids := grids_of(source, sheet, encoding)) is not None:
         table, matches = _best_table(grids, spec)
     else:
         table = table_of_dicts(source)
@@ -53,8 +55,24 @@ def locate(source: Source, spec: Spec, sheet: str | None) -> tuple[Table, Matche
     return table, matches
 
 
-def _best_table(grids: list[Grid], spec: Spec) -> tuple[Table, Matches]:
-    fits = sorted((_best_fit(grid, spec) for grid in grids), key=lambda fit: fit.rank, reverse=True)
+def add_columns(table: UserTable, matches: Matches, spec: Spec, values: Mapping[str, Any]) -> None:
+    """Gives every row these values, in columns that the table lacks."""
+    for name, value in values.items():
+        if name not in spec.variables:
+            raise InputError(
+                f"'{name}' is not a variable, so it cannot be set.{did_you_mean(name, spec.variables)}"
+            )
+        if name in matches.columns:
+            raise InputError(
+                f"{table.name}: {name} cannot be set, since column {matches.columns[name].shown} gives it."
+            )
+        matches.columns[name] = Column(len(table.columns), name, (name,), spec.units[name])
+        table.columns = [*table.columns, matches.columns[name]]
+        table.rows = [[*row, clean(value)] for row in table.rows]
+
+
+def _best_table(grids: list[CellGrid], spec: Spec) -> tuple[UserTable, Matches]:
+    fits = _fits(grids, spec)
     best = fits[0]
     if best.matches.score == 0 and best.grid.rows:
         raise InputError(_no_header_message(best.grid, spec))
@@ -65,7 +83,8 @@ def _best_table(grids: list[Grid], spec: Spec) -> tuple[Table, Matches]:
             "Choose one with --sheet NAME; each can be told in turn."
         )
     # A recipe merged over its replicates belongs to each of them. A merged result was measured once.
-    results = {best.matches.columns[name].index for name in spec.targets if name in best.matches.columns}
+    results = {best.matches.columns[name].index for name in spec.measured if name in best.matches.columns}
+    results |= {column.index for columns in best.matches.replicates.values() for column in columns}
     table = table_from(best.grid, best.start, best.columns, set(range(len(best.columns))) - results)
     table.notes += [
         f"{fit.grid.name}: not read, though it has some of the columns. See --sheet." for fit in others
@@ -75,11 +94,22 @@ def _best_table(grids: list[Grid], spec: Spec) -> tuple[Table, Matches]:
 
 def _as_good(rival: Matches, best: Matches, spec: Spec) -> bool:
     """Whether a sheet holds results with all that tells whose they are."""
-    whose = "id" in rival.own or rival.columns.keys() >= best.columns.keys() - spec.targets.keys()
-    return rival.score == best.score or (whose and not rival.columns.keys().isdisjoint(spec.targets))
+    whose = "id" in rival.own or rival.columns.keys() >= best.columns.keys() - spec.measured.keys()
+    return rival.score == best.score or (whose and not rival.columns.keys().isdisjoint(spec.measured))
 
 
-def _best_fit(grid: Grid, spec: Spec) -> _Fit:
+def _fits(grids: list[CellGrid], spec: Spec) -> list[_Fit]:
+    """The best header of each grid, best first. If the names run down a column, the grid is turned."""
+    fits = [_best_fit(grid, spec) for grid in grids]
+    upright = max(fit.matches.score for fit in fits)
+    if upright <= len(spec.units) / 2 and not spec.header:
+        turned = [_best_fit(grid.transposed(), spec) for grid in grids if len(grid.rows) <= MAX_COLUMNS]
+        if any(fit.matches.score >= max(2, upright + 1) for fit in turned):
+            fits = turned
+    return sorted(fits, key=lambda fit: fit.rank, reverse=True)
+
+
+def _best_fit(grid: CellGrid, spec: Spec) -> _Fit:
     best = _Fit(grid, 0, [], Matches())
     for start, columns in header_candidates(grid):
         matches = match_columns(columns, spec)
@@ -97,7 +127,7 @@ def _best_fit(grid: Grid, spec: Spec) -> _Fit:
     return best
 
 
-def _no_header_message(grid: Grid, spec: Spec) -> str:
+def _no_header_message(grid: CellGrid, spec: Spec) -> str:
     widest = max(grid.rows[:100], key=lambda row: sum(cell is not None for cell in row))
     cells = ", ".join(f"'{as_text(cell)[:30]}'" for cell in widest[:8] if cell is not None)
     hint = (

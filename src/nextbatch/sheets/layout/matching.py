@@ -5,10 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from nextbatch.chemistry.units import SAME, SHARES, conversion, spelled
-from nextbatch.sheets.layout.table import Column
+from nextbatch.chemistry.units import SAME, SHARES, conversion, is_mass, spelled
+from nextbatch.sheets.layout.replicates import numbered_groups, with_shared_unit
+from nextbatch.sheets.layout.table import Column, column_of
 from nextbatch.sheets.values.cells import folded
 from nextbatch.spec.schema import Spec
+from nextbatch.spec.sections import Target
 
 # Folded headers, the surest first.
 _OWN = {
@@ -52,6 +54,8 @@ _LADDER: list[tuple[Callable[[Column], Iterable[str]], Callable[[str], str]]] = 
 class Matches:
     columns: dict[str, Column] = field(default_factory=dict)  # By variable or target.
     formulas: dict[str, Column] = field(default_factory=dict)  # By mixture.
+    masses: dict[str, dict[str, Column]] = field(default_factory=dict)  # By mixture, if given by weight only.
+    replicates: dict[str, list[Column]] = field(default_factory=dict)  # By target: those after its column.
     own: dict[str, Column] = field(default_factory=dict)  # id, label, status and note.
     deviations: dict[str, list[Column]] = field(default_factory=dict)  # By target.
     ambiguous: dict[str, list[Column]] = field(default_factory=dict)
@@ -60,41 +64,78 @@ class Matches:
     @property
     def score(self) -> float:
         """How well a header fits the spec."""
-        return len(self.columns) + len(self.formulas) + len(self.ambiguous) + 0.5 * ("id" in self.own)
+        weighed = sum(map(len, self.masses.values()))
+        return (
+            len(self.columns) + len(self.formulas) + len(self.ambiguous) + weighed + 0.5 * ("id" in self.own)
+        )
 
     def recipe_indexes(self, spec: Spec) -> set[int]:
         """The positions of the columns that say what was made."""
-        variables = [column for name, column in self.columns.items() if name not in spec.targets]
+        variables = [column for name, column in self.columns.items() if name in spec.variables]
+        variables += [column for masses in self.masses.values() for column in masses.values()]
         return {column.index for column in (*variables, *self.formulas.values())}
+
+
+def told_targets(spec: Spec) -> dict[str, Target]:
+    """The targets that a table may give: the measured ones, and a cost that prices only stand in for."""
+    priced = "cost" in spec.targets and "cost" not in (*spec.computed, *spec.variables)
+    return spec.measured | ({"cost": spec.targets["cost"]} if priced else {})
 
 
 def match_columns(columns: Sequence[Column], spec: Spec) -> Matches:
     matches = Matches(free=list(columns))
+    targets = told_targets(spec)
     parts = {part for mixture in spec.mixtures.values() for part in mixture.parts}
 
     def suits(name: str, column: Column) -> bool:
-        if name in spec.targets and column.header not in (name, spec.headers.get(name)):
+        if name in targets and column.header not in (name, spec.headers.get(name)):
             # Of "YS (mean)" and "YS (SD)", or of "mean" and "SD" under "YS", only one is the result.
             return not re.fullmatch(_SD, folded(column.unit or column.header))
         # "Fe (g)" says what to weigh out, not how much of the mixture is iron.
-        return not (name in parts and column.unit and spelled(column.unit) in ("g", "mg", "kg"))
+        return not (name in parts and is_mass(column.unit))
 
-    stated = spec.headers.items()
-    matches.columns = _claim([*stated, *((name, name) for name in spec.units)], matches, spec.units, suits)
+    names = [*spec.variables, *targets]
+    stated = [(name, header) for name, header in spec.headers.items() if name in names]
+    matches.columns = _claim([*stated, *((name, name) for name in names)], matches, spec.units, suits)
+    _claim_replicates(columns, matches, spec)
+    formulas: dict[str, Column] = {}  # By header, since the sites of a crystal share one formula.
     for name, mixture in spec.mixtures.items():
         found = [part in matches.columns for part in mixture.parts if part != mixture.balance]
         usual = [] if any(found) else [*_FORMULA_HEADERS, name]
         for header in [] if all(found) else [mixture.formula] if mixture.formula else usual:
             if name not in matches.formulas:
-                matches.formulas |= _claim([(name, header)], matches)
+                formulas |= _claim([(header, header)], matches)
+                matches.formulas |= {name: formulas[header]} if header in formulas else {}
+        if name not in matches.formulas and mixture.parts.keys().isdisjoint(
+            (*matches.columns, *matches.ambiguous)
+        ):
+            # They stay free, for in one of our own batches they are read against the plan.
+            by_weight = Matches(free=[column for column in matches.free if is_mass(column.unit)])
+            wanted = [*mixture.columns.items(), *((part, part) for part in mixture.parts)]
+            matches.masses |= {name: masses} if (masses := _claim(wanted, by_weight)) else {}
     matches.own = own_columns(matches.free)
     matches.free = [column for column in matches.free if column not in matches.own.values()]
-    for name in filter(matches.columns.__contains__, spec.targets):
+    for name in filter(matches.columns.__contains__, targets):
         found_sd = [column for column in matches.free if is_deviation(column, matches.columns[name], name)]
         # A batch's own `YS_sd` comes after any that the user has added.
         matches.deviations[name] = sorted(found_sd, key=lambda column: f"{name}_sd" in column.names)
         matches.free = [column for column in matches.free if column not in found_sd]
     return matches
+
+
+def _claim_replicates(columns: Sequence[Column], matches: Matches, spec: Spec) -> None:
+    results = [column.index for name, column in matches.columns.items() if name in spec.measured]
+    usable = [column for column in columns if column in matches.free or column.index in results]
+    groups = {folded(name): group for name, group in numbered_groups(usable).items()}
+    for name in spec.measured if groups else ():
+        group = groups.get(folded(column_of(0, spec.headers.get(name, name)).names[-1]), [])
+        own = matches.columns.get(name)
+        others = [column for column in group if column != own]
+        # A plain `YS` beside `YS 1` and `YS 2` is their mean, and is taken alone.
+        if group and own in (None, *group) and all(column in matches.free for column in others):
+            matches.columns[name], *matches.replicates[name] = with_shared_unit(group)
+            matches.free = [column for column in matches.free if column not in group]
+            matches.ambiguous.pop(name, None)
 
 
 def own_columns(columns: Sequence[Column]) -> dict[str, Column]:

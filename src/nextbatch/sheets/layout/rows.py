@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 
 from nextbatch.errors import InputError, did_you_mean
 from nextbatch.sheets.layout.matching import Matches, find_column
-from nextbatch.sheets.layout.table import Table
+from nextbatch.sheets.layout.table import UserTable
 from nextbatch.sheets.values.cells import Cell, as_text, folded, is_number, is_words
 from nextbatch.sheets.values.settings import label_key
 from nextbatch.spec.schema import Spec
@@ -19,7 +19,7 @@ _SUMMARY = re.compile(
 )
 
 
-def drop_summaries(table: Table, labels: Collection[str] = ()) -> None:
+def drop_summaries(table: UserTable, labels: Collection[str] = ()) -> None:
     """Remove totals, averages, ruled lines and repeats of the header. No label is taken for such a word."""
     headers = [folded(column.header) for column in table.columns]
     named = set(headers) - {""}
@@ -51,7 +51,7 @@ def drop_summaries(table: Table, labels: Collection[str] = ()) -> None:
     table.drop([*summaries, *repeats])
 
 
-def drop_remarks(table: Table, matches: Matches, spec: Spec) -> None:
+def drop_remarks(table: UserTable, matches: Matches, spec: Spec) -> None:
     """Pass over footnotes and sub-headings: a lone sentence, or words where no experiment is named."""
     identity = {matches.own["id"].index} if "id" in matches.own else set()
     used = identity | {column.index for column in (matches.columns | matches.formulas).values()}
@@ -73,7 +73,7 @@ def drop_remarks(table: Table, matches: Matches, spec: Spec) -> None:
         table.drop(remarks)
 
 
-def keep_where(table: Table, where: Mapping[str, object], headers: Mapping[str, str]) -> None:
+def keep_where(table: UserTable, where: Mapping[str, object], headers: Mapping[str, str]) -> None:
     """Keep the rows in which each column has its value. A spec's name stands for its header."""
     for name, value in where.items():
         column = find_column(table.columns, headers.get(name, name))
@@ -95,3 +95,25 @@ def keep_where(table: Table, where: Mapping[str, object], headers: Mapping[str, 
 
 def _comparable(cell: Cell) -> float | str:
     return "" if cell is None else label_key(as_text(cell).replace(",", "."))
+
+
+def related_rows(table: UserTable, matches: Matches, spec: Spec) -> set[int]:
+    """The rows of other studies: those with another label under a setting that is fixed at a label."""
+    return {
+        index
+        for name, setting in spec.settings.items()
+        if isinstance(setting.fixed, str) and name in matches.columns
+        for index, cell in enumerate(table.cells(matches.columns[name]))
+        if cell is not None and label_key(as_text(cell)) != label_key(setting.fixed)
+    }
+
+
+def serial_numbers(table: UserTable, matches: Matches) -> list[int | None]:
+    """The numbers of the first column that is not read and gives each row a whole number of its own."""
+    for column in matches.free[:2]:
+        texts = ["" if cell is None else as_text(cell) for cell in table.cells(column)]
+        numbers = [int(text) if text.isdecimal() and len(text) < 10 else None for text in texts]
+        filled = [text for text in texts if text]
+        if column.header and len(set(filled)) == len(filled) == len(numbers) - numbers.count(None) > 1:
+            return numbers
+    return [None] * len(table.rows)

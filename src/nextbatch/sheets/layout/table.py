@@ -1,7 +1,7 @@
 """A table: a grid whose header has been found, with a name and a unit for each column."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice, zip_longest
@@ -10,15 +10,14 @@ from typing import Any
 from nextbatch.chemistry.units import is_unit, plain
 from nextbatch.errors import InputError
 from nextbatch.limits import MAX_ROWS, check_table_size
-from nextbatch.sheets.files.grids import IN_MEMORY, Grid
-from nextbatch.sheets.values.cells import Cell, as_text, clean, is_number, is_words
+from nextbatch.sheets.files.grids import IN_MEMORY, CellGrid
+from nextbatch.sheets.values.cells import Cell, clean, is_number
 
-_ROWS_SEARCHED = 100
 _BRACKET = re.compile(r"(.*?)\s*(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\])", re.DOTALL)
 _AFTER_MARK = re.compile(r"(.+?)(?:\s*,\s*|\s+/\s*|\s+in\s+|/(?=[Khs]$|\S\S))(.+)")
 # Headers that are made of units' symbols, but name something: C, Mn, T2, "C (wt%)", "N at%".
 _NAME_LIKE = re.compile(r"^[A-Za-z]{1,2}$|^[A-Z][a-z]?[ -]?\d|[^/]\(|^[A-Z][a-z]? .*%")
-_NO_UNIT = re.compile(r"[-–/]*|(mean|avg|average|median|measured|exp|actual|nominal|value)\.?", re.IGNORECASE)
+NO_UNIT = re.compile(r"[-–/]*|(mean|avg|average|median|measured|exp|actual|nominal|value)\.?", re.IGNORECASE)
 _SHARE = re.compile(r"\b(?:wt|at|mol|vol|mass|weight|atomic)[. ,-]*%|%$|^%", re.IGNORECASE)
 
 
@@ -41,13 +40,14 @@ class Column:
 
 
 @dataclass
-class Table:
+class UserTable:
     name: str
     columns: list[Column]
     rows: list[list[Cell]]  # Each as wide as the header.
     row_numbers: list[int]
     separator: str | None = None
     notes: list[str] = field(default_factory=list)
+    lenient: bool = False  # Words in a recipe's number leave it unknown, and do not stop the reading.
 
     def cells(self, column: Column) -> list[Cell]:
         return [row[column.index] for row in self.rows]
@@ -71,25 +71,25 @@ class Table:
 @lru_cache(maxsize=4096)
 def column_of(index: int, header: str, above: str = "", group: str = "", unit: str = "") -> Column:
     """`above` and `unit` are the cells over and under the header; `group` is the last text above so far."""
-    if above and (not header or _bare_unit(header)):
+    if above and (not header or bare_unit(header)):
         header, above, group, unit = above, "", "", header or unit
     names, own_unit, likely = _split(header)
     _, above_unit, _ = _split(above)
     group_names, group_unit, _ = _split(group)
     together = [f"{group_names[-1]} {name}" for name in names] if group else []
-    unit = own_unit or _bare_unit(unit) or unit or (above_unit if is_unit(above_unit) else "")
-    likely = likely or _share_in(group) or group_unit
+    unit = own_unit or bare_unit(unit) or unit or (above_unit if is_unit(above_unit) else "")
+    likely = likely or share_in(group) or group_unit
     others = (*together, *(group_names if group else ()))
-    return Column(index, header, names, None if _NO_UNIT.fullmatch(unit) else unit, others, likely or None)
+    return Column(index, header, names, None if NO_UNIT.fullmatch(unit) else unit, others, likely or None)
 
 
-def _share_in(text: str) -> str:
+def share_in(text: str) -> str:
     """The wt% of "Composition in wt%", but not of "Effect of 2 wt% Cr"."""
     share = _SHARE.search(re.sub(r"\d\s*[a-z. ]*%", "", plain(text)))
     return share[0] if share else ""
 
 
-def _bare_unit(text: str) -> str:
+def bare_unit(text: str) -> str:
     """The unit that a cell holds, if it holds nothing else."""
     if (bracket := _BRACKET.fullmatch(plain(text))) and not bracket[1]:
         return bracket[2] or bracket[3] or "-"
@@ -115,50 +115,9 @@ def _split(header: str) -> tuple[tuple[str, ...], str, str]:
     return (header,), "", ""
 
 
-def header_candidates(grid: Grid) -> Iterator[tuple[int, list[Column]]]:
-    """For each row that could be the header: the index of the first row of data, and the columns."""
-    for index, row in enumerate(grid.rows[:_ROWS_SEARCHED]):
-        if not any(isinstance(cell, str) and not is_number(cell) for cell in row):
-            continue
-        above = grid.rows[index - 1] if index and not any(map(is_number, grid.rows[index - 1])) else []
-        below = grid.rows[index + 1] if _units_follow(grid, index) else []
-        titled = [position for position, cell in enumerate(above) if cell is not None]
-        first = next(position for position, cell in enumerate(row) if cell is not None)
-        is_title = len(titled) == 1 and titled[0] == first and len(row) - row.count(None) > 1
-        columns, group = [], ""
-        for position, cells in enumerate(zip_longest(row, above, below)):
-            header, over, under = ("" if cell is None else as_text(cell) for cell in cells)
-            group = over or group
-            if is_title:  # It names no column, and its unit counts only if it is that of a composition.
-                over, group = "", _share_in(group)
-            columns.append(column_of(position, header, over, group, under))
-        yield index + (2 if below else 1), columns
-
-
-def _units_follow(grid: Grid, header: int) -> bool:
-    """Whether the next row is part of the header, rather than an experiment that has no number yet."""
-    row = grid.rows[header + 1] if header + 1 < len(grid.rows) else []
-    texts = {index: str(cell) for index, cell in enumerate(row) if cell not in (None, "-", "–", "/")}
-    if not texts or not all(is_words(row[index]) for index in texts):
-        return False
-    later = grid.rows[header + 2 : header + 30]
-
-    def is_unit_cell(index: int) -> bool:
-        text, below = (
-            texts[index],
-            [each[index] for each in later if index < len(each) and each[index] is not None],
-        )
-        if any(map(is_number, below)):
-            return is_unit(text) or text[0] in "([" or "/" in text or bool(_NO_UNIT.fullmatch(text))
-        return bool(_bare_unit(text)) and (text[0] in "([" or not any(map(is_words, below)))
-
-    units = list(filter(is_unit_cell, texts))
-    numbered = any(re.search(r"\d$", text) for index, text in texts.items() if index not in units)  # An id.
-    named = grid.rows[header]
-    return 2 * len(units) >= len(texts) and not numbered and all(named[i : i + 1] != [None] for i in units)
-
-
-def table_from(grid: Grid, start: int, columns: list[Column], fill_merged: Iterable[int] = ()) -> Table:
+def table_from(
+    grid: CellGrid, start: int, columns: list[Column], fill_merged: Iterable[int] = ()
+) -> UserTable:
     """The rows from `start` on that hold anything. Merged cells repeat their value in the columns named."""
     width, filled = len(columns), set(fill_merged)
     for (top, left), (bottom, _) in grid.merged:
@@ -169,7 +128,9 @@ def table_from(grid: Grid, start: int, columns: list[Column], fill_merged: Itera
         index for index in range(start, len(grid.rows)) if any(cell is not None for cell in grid.rows[index])
     ]
     rows = [grid.rows[index] for index in kept]
-    table = Table(grid.name, columns, rows, [grid.first_row + index for index in kept], grid.separator)
+    table = UserTable(
+        grid.name, columns, rows, [grid.first_row + index for index in kept], grid.separator, [*grid.notes]
+    )
     # A separator too many shifts every later cell of its row into the wrong column.
     even = len({len(row) for row in rows if len(row) > 1}) == 1
     for index, row in enumerate(rows):
@@ -190,7 +151,7 @@ def table_from(grid: Grid, start: int, columns: list[Column], fill_merged: Itera
     return table
 
 
-def table_of_dicts(source: Any) -> Table:
+def table_of_dicts(source: Any) -> UserTable:
     if not isinstance(source, Iterable) or isinstance(source, bytes):
         raise InputError(
             f"A table is a file's path, a DataFrame or a list of dicts, not {type(source).__name__}."
@@ -216,4 +177,4 @@ def table_of_dicts(source: Any) -> Table:
     check_table_size(IN_MEMORY, len(dicts), len(keys))
     columns = [column_of(index, str(key).strip()) for index, key in enumerate(keys)]
     rows = [[clean(row.get(key)) for key in keys] for row in dicts]
-    return Table(IN_MEMORY, columns, rows, list(range(1, len(rows) + 1)))
+    return UserTable(IN_MEMORY, columns, rows, list(range(1, len(rows) + 1)))

@@ -89,6 +89,11 @@ def is_balance(cell: Cell) -> bool:
     return isinstance(cell, str) and bool(_BALANCE.fullmatch(cell))
 
 
+def is_nothing(text: str) -> bool:
+    """Whether a cell says that an ingredient is absent."""
+    return not text.strip("-–—") or text.casefold() in ("none", "nil")
+
+
 def is_number(cell: Cell) -> bool:
     return isinstance(cell, float) or (cell is not None and isinstance(parse(cell), Quantity))
 

@@ -3,14 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from nextbatch.chemistry.units import SAME, SHARES, Conversion, is_unit, spelled, tidy
+from nextbatch.chemistry.units import SAME, SHARES, Conversion, spelled, tidy
 from nextbatch.errors import InputError
 from nextbatch.sheets.layout.gaps import no_column
 from nextbatch.sheets.layout.matching import Matches
 from nextbatch.sheets.layout.table import Column
 from nextbatch.sheets.records import Record, Unread
 from nextbatch.sheets.values.bounds import bounds_of
-from nextbatch.sheets.values.cells import is_balance
+from nextbatch.sheets.values.cells import is_balance, is_nothing
+from nextbatch.sheets.values.foreign import foreign_rows
 from nextbatch.sheets.values.quantities import Noisy, Numbers, Read
 from nextbatch.sheets.values.settings import check_not_words
 from nextbatch.sheets.values.shares import rebased
@@ -64,16 +65,19 @@ class MixtureColumns:
         if self.rescaled:
             scaling = f"totals {100 / self.total:g}, and was scaled to {self.total:g}"
             table.notes.append(f"{table.places(self.rescaled)}: {self.name} {scaling}.")
-        if not self.off_total:
+        if not columns:
             return {}
-        return settle_off_totals(
-            self.name, self.mixture, table, self.off_total, self.total, list(columns.values()), self.free
-        )
+        parts, totals = list(columns.values()), [self.total] * len(records)
+        for index in self.rescaled:
+            totals[index] = 100 / self.total
+        foreign = foreign_rows(self.name, self.mixture, table, parts, self.free, totals)
+        off_total = {index: total for index, total in self.off_total.items() if index not in foreign}
+        return foreign | settle_off_totals(self.name, self.mixture, table, off_total, self.total, parts)
 
     def _unit_of(self, part: str, column: Column) -> str | None:
         stated = spelled(column.unit_beside(part) or "") or None
         named = column.header == self.mixture.columns.get(part)
-        if stated and stated not in SHARES and (is_unit(stated) or not named):
+        if stated and stated not in SHARES and not named:
             raise InputError(
                 f"{self.table.name}, column {column.shown}: '{stated}' cannot be converted to "
                 f"{self.mixture.unit}, the unit of {self.name} in the spec."
@@ -106,11 +110,11 @@ class MixtureColumns:
         for part, cell in cells.items():
             if isinstance(cell, float | Noisy):
                 amounts[part] = cell if isinstance(cell, float) else cell.value
-                if amounts[part] < -1e-9:
+                if amounts[part] < -1e-9 and not self.table.lenient:
                     raise InputError(
                         f"{self.table.place(index, self.columns[part])}: an amount cannot be negative."
                     )
-            elif cell is None or not cell.text.strip("-–—") or cell.text.casefold() in ("none", "nil"):
+            elif cell is None or is_nothing(cell.text):
                 amounts[part] = 0.0
             elif is_balance(cell.text):
                 if balance:
@@ -175,12 +179,9 @@ class MixtureColumns:
         if self.total != 100 or not balance or not self.balanced or any(self.units.values()):
             return
         highest = {part: high for part, (_, high) in self.mixture.parts.items()}
-        least_balance = min(row[balance] for row in self.balanced)
-        if max(99, highest[balance]) < least_balance < 100 and all(
-            100 * row[part] <= highest[part] + 1e-9
-            for row in self.balanced
-            for part in row
-            if part != balance
+        # As percent, no amount would reach beyond a hundredth or so of its range.
+        if 99 <= min(row[balance] for row in self.balanced) < 100 and all(
+            100 * row[part] <= 1.5 * highest[part] for row in self.balanced for part in row if part != balance
         ):
             part, column = next(iter(self.columns.items()))
             raise InputError(

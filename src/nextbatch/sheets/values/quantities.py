@@ -1,19 +1,17 @@
 """Reads a column of numbers into one unit."""
 
 import re
-from functools import cached_property
 from typing import NamedTuple
 
 from nextbatch.chemistry.units import SAME, SHARES, Conversion, conversion, is_unit, spelled, tidy
 from nextbatch.errors import InputError
 from nextbatch.limits import MAX_NUMBER
-from nextbatch.sheets.layout.table import Column, Table
+from nextbatch.sheets.layout.table import Column, UserTable
 from nextbatch.sheets.records import Unread
 from nextbatch.sheets.values.bounds import between, bounds_of, ends
-from nextbatch.sheets.values.cells import Cell, Quantity, Written, parse
+from nextbatch.sheets.values.cells import Cell, Quantity, parse
+from nextbatch.sheets.values.marks import PLAIN, DecimalMarks
 
-# Numbers that mean the same everywhere, which are nearly all. 1.234 is not one of them.
-_PLAIN = re.compile(r"-?(?:\d{1,300}(?:\.(?:\d\d?|\d{4,}))?|0\.\d+)", re.ASCII)
 _DIFFERENCE = re.compile(
     r"hysteres|delta|Δ|differ|\brise|span|width|(under|super)(cool|heat)|^dT", re.IGNORECASE
 )
@@ -36,12 +34,22 @@ def _too_large(cell: Read) -> bool:
 class Numbers:
     """The reader of one table's numbers. It knows the table's decimal mark."""
 
-    def __init__(self, table: Table, numeric: list[Column]) -> None:
+    def __init__(self, table: UserTable, numeric: list[Column]) -> None:
         self.table = table
-        self._numeric = numeric
-        self._marks: dict[int, set[str]] = {}
+        self._marks = DecimalMarks(table, numeric)
         self._typed_units: dict[int, str] = {}
         self._differences: set[int] = set()  # Columns in which a temperature has no offset.
+
+    def stated_unit(self, column: Column, name: str) -> str | None:
+        """The unit that a column's header gives, or else the first that is typed in one of its cells."""
+        if (unit := column.unit_beside(name)) and is_unit(unit):
+            return unit
+        texts = (
+            cell for cell in self.table.cells(column) if isinstance(cell, str) and not cell[-1].isdigit()
+        )
+        return next(
+            (read.unit for read in map(parse, texts) if isinstance(read, Quantity) and read.unit), None
+        )
 
     def header_conversion(self, column: Column, name: str, unit: str | None, named: str | None) -> Conversion:
         """From the header's unit to the spec's. `named` is the header that the spec gives, if any."""
@@ -82,7 +90,7 @@ class Numbers:
         for index, cell in enumerate(self.table.cells(column)):
             if cell not in seen:
                 assert cell is not None
-                number = float(cell) if isinstance(cell, float) or _PLAIN.fullmatch(cell) else None
+                number = float(cell) if isinstance(cell, float) or PLAIN.fullmatch(cell) else None
                 if number is None:
                     seen[cell] = self.read_text(str(cell), index, column, unit, convert)
                 else:
@@ -108,8 +116,8 @@ class Numbers:
             if quantity.kind in ("bound", "range"):
                 return self._bounded(quantity, index, column, unit, convert)
             return self._in_own_unit(quantity, index, column, unit, convert)
-        value = self._number(quantity.value, text, index, column)
-        noise = self._number(quantity.noise, text, index, column) if quantity.noise else None
+        value = self._marks.number(quantity.value, text, index, column)
+        noise = self._marks.number(quantity.noise, text, index, column) if quantity.noise else None
         if noise and quantity.relative and spelled(unit or column.unit or "")[-1:] != "%":
             noise = tidy(abs(value) * noise / 100)
         if quantity.unit:
@@ -155,49 +163,3 @@ class Numbers:
                 "Give it a unit in the spec, and both are converted."
             )
         return SAME
-
-    def _number(self, written: Written, text: str, index: int, column: Column) -> float:
-        if not written.ambiguous:
-            return next(iter(written.readings.values()))
-        marks = self._marks_in(column) or self._table_marks
-        if self.table.separator != ";" and marks <= {"."} and "," not in text:
-            marks = {"."}
-        elif self.table.separator == ";" and not marks and "." not in text:
-            marks = {","}
-        if len(marks) != 1:
-            small, large = sorted(written.readings.values(), key=abs)
-            raise InputError(
-                f"{self.table.place(index, column)}: '{text}' may mean {small:g} or {large:g}, and the other "
-                f"cells do not tell which. Write {small:.4f} or {large:.0f}."
-            )
-        return written.readings[next(iter(marks))]
-
-    def _marks_in(self, column: Column) -> set[str]:
-        """The decimal marks of those numbers in a column that can be read in one way only."""
-        if column.index not in self._marks:
-            quantities = (
-                parse(cell)
-                for cell in set(self.table.cells(column))
-                if isinstance(cell, str) and not _PLAIN.fullmatch(cell)
-            )
-            marks = {
-                mark
-                for quantity in quantities
-                if isinstance(quantity, Quantity)
-                for written in (quantity.value, quantity.noise)
-                if written and len(written.readings) == 1
-                for mark in written.readings
-            }
-            if any(
-                isinstance(cell, str) and "." in cell and _PLAIN.fullmatch(cell)
-                for cell in self.table.cells(column)
-            ):
-                marks.add(".")
-            self._marks[column.index] = marks
-        return self._marks[column.index]
-
-    @cached_property
-    def _table_marks(self) -> set[str]:
-        marks = set().union(*map(self._marks_in, self._numeric))
-        # In a file separated by commas, one cell typed with a decimal comma does not speak for other columns.
-        return marks | {"."} if marks and self.table.separator == "," else marks

@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from nextbatch.chemistry.units import SAME, Conversion, conversion, spelled
 from nextbatch.errors import InputError, did_you_mean
-from nextbatch.sheets.layout.table import Column, Table
+from nextbatch.sheets.layout.table import Column, UserTable
 from nextbatch.sheets.records import Record, Unread
 from nextbatch.sheets.values.cells import Cell, as_text, folded
 from nextbatch.sheets.values.quantities import Noisy, Numbers
@@ -28,9 +28,9 @@ _MISTAKEN_FOR = {
 }
 
 
-def check_not_words(cell: Unread, table: Table, index: int, column: Column) -> None:
+def check_not_words(cell: Unread, table: UserTable, index: int, column: Column) -> None:
     """A recipe may be known only roughly, as in `<40 ppm`; anything else that is no number is a mistake."""
-    if cell.kind in ("text", "failed"):
+    if cell.kind in ("text", "failed") and not table.lenient:
         dated = re.match(r"\d{4}-\d\d-\d\d", cell.text)
         hint = " A spreadsheet may have turned what was typed into a date." if dated else ""
         raise InputError(
@@ -38,7 +38,21 @@ def check_not_words(cell: Unread, table: Table, index: int, column: Column) -> N
         )
 
 
-def fill_numbers(
+def fill_settings(
+    settings: Mapping[str, Setting],
+    numbers: Numbers,
+    columns: Mapping[str, Column],
+    records: Sequence[Record],
+    stored: Sequence[Design | None],
+) -> None:
+    for name, setting in settings.items():
+        if name in columns and setting.labels:
+            _fill_labels(name, setting, numbers.table, columns[name], records)
+        elif name in columns:
+            _fill_numbers(name, setting, numbers, columns[name], records, stored)
+
+
+def _fill_numbers(
     name: str,
     setting: Setting,
     numbers: Numbers,
@@ -64,6 +78,8 @@ def fill_numbers(
             continue
         elif setting.skip is not None and _LEFT_OUT.fullmatch(cell.text):
             record.design[name] = setting.skip
+        elif setting.when and _LEFT_OUT.fullmatch(cell.text):
+            continue
         elif folded(cell.text) in _ROOM and (warm := conversion("°C", setting.unit or column.unit or "")):
             record.design[name] = warm(_ROOM_CELSIUS)
             at_room.append(index)
@@ -78,7 +94,7 @@ def fill_numbers(
 
 
 def _is_news(
-    table: Table, index: int, column: Column, value: float, stored: Sequence[Design | None], name: str
+    table: UserTable, index: int, column: Column, value: float, stored: Sequence[Design | None], name: str
 ) -> bool:
     """Whether a number says nothing of its unit: none is typed after it, and it is not near the plan."""
     cell, planned = table.rows[index][column.index], (stored[index] or {}).get(name)
@@ -86,7 +102,7 @@ def _is_news(
     return not near_plan and (isinstance(cell, float) or str(cell)[-1].isdigit())
 
 
-def _query_unit(name: str, setting: Setting, values: set[float], table: Table, column: Column) -> None:
+def _query_unit(name: str, setting: Setting, values: set[float], table: UserTable, column: Column) -> None:
     """Ask for the unit of a column that has none, if its values fit the spec only in another."""
     allowed = setting.range or setting.values or [float(setting.fixed or 0)]
     low, high = min(allowed), max(allowed)
@@ -107,17 +123,17 @@ def _query_unit(name: str, setting: Setting, values: set[float], table: Table, c
             )
 
 
-def fill_labels(
-    name: str, choices: Sequence[str], table: Table, column: Column, records: Sequence[Record]
+def _fill_labels(
+    name: str, setting: Setting, table: UserTable, column: Column, records: Sequence[Record]
 ) -> None:
     """A label that the spec does not list is history all the same: it is kept, and pointed out."""
-    by_key = defaultdict(list)
+    choices, by_key = setting.labels or [], defaultdict(list)
     for choice in choices:
         by_key[label_key(choice)].append(choice)
     labels: dict[Cell, str] = {choice: choice for choice in choices}
     unlisted = defaultdict(list)
     for index, cell in enumerate(table.cells(column)):
-        if cell is None:
+        if cell is None or (setting.when and cell not in choices and _LEFT_OUT.fullmatch(as_text(cell))):
             continue
         if cell not in labels:
             text = as_text(cell)

@@ -5,17 +5,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from nextbatch.chemistry import elements
-from nextbatch.chemistry.formula import is_formula, parse_formula
+from nextbatch.chemistry.formula import count_atoms, is_formula, parse_formula
 from nextbatch.chemistry.units import SHARES, spelled, tidy
 from nextbatch.errors import InputError
-from nextbatch.sheets.layout.table import Column, Table
+from nextbatch.sheets.layout.table import Column, UserTable
 from nextbatch.sheets.records import Record, Unread
 from nextbatch.sheets.values.cells import as_text, parse
+from nextbatch.spec.schema import Spec
 from nextbatch.spec.sections import Mixture
-
-
-def foreign_reason(mixture: str) -> str:
-    return f"an element in it is not a part of {mixture}"
 
 
 def rebased(amounts: Mapping[str, float], source: str, target: str, place: str) -> dict[str, float]:
@@ -36,9 +33,13 @@ def rebased(amounts: Mapping[str, float], source: str, target: str, place: str) 
 
 
 def fill_from_formulas(
-    name: str, mixture: Mixture, table: Table, column: Column, records: Sequence[Record]
+    name: str, spec: Spec, table: UserTable, formulas: Mapping[str, Column], records: Sequence[Record]
 ) -> dict[int, str]:
     """Add each row's amounts to its record. Returns the rows to leave out, each with the reason."""
+    mixture, column = spec.mixtures[name], formulas[name]
+    sites = [spec.mixtures[other] for other in formulas if formulas[other] == column]
+    if len(sites) > 1:
+        return _fill_site(mixture, [part for site in sites for part in site.parts], table, column, records)
     left_out = {}
     by_text: dict[str, dict[str, float]] = {}
     for index, cell in enumerate(table.cells(column)):
@@ -50,9 +51,34 @@ def fill_from_formulas(
             by_text[text] = formula_amounts(text, mixture.unit, column, table.place(index, column))
         amounts = by_text[text]
         if not amounts.keys() <= mixture.parts.keys():
-            left_out[index] = foreign_reason(name)
+            left_out[index] = f"an element in it is not a part of {name}"
         elif amounts:
             records[index].design.update({part: amounts.get(part, 0.0) for part in mixture.parts})
+    return left_out
+
+
+def _fill_site(
+    site: Mixture, species: list[str], table: UserTable, column: Column, records: Sequence[Record]
+) -> dict[int, str]:
+    """For one of the mixtures that share a formula, as the sites of a perovskite do."""
+    left_out = {}
+    for index, cell in enumerate(table.cells(column)):
+        try:
+            counts = {} if cell is None else count_atoms(as_text(cell), species)
+        except ValueError as error:
+            if site.off_total != "skip":
+                raise InputError(
+                    f"{table.place(index, column)}: '{cell}' is not a formula: {error}."
+                ) from None
+            left_out[index] = f"column {column.shown} holds no formula"
+            continue
+        total = sum(counts.get(part, 0) for part in site.parts)
+        if counts and (not total or not counts.keys() <= set(species)):
+            left_out[index] = f"column {column.shown} holds a formula of other ingredients"
+        elif counts:
+            records[index].design |= {
+                part: tidy(site.total * counts.get(part, 0) / total) for part in site.parts
+            }
     return left_out
 
 

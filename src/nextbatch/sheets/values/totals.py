@@ -2,11 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from nextbatch.chemistry.elements import is_element
 from nextbatch.errors import InputError
-from nextbatch.sheets.layout.table import Column, Table
-from nextbatch.sheets.values.cells import Quantity, as_text, parse
-from nextbatch.sheets.values.shares import foreign_reason
+from nextbatch.sheets.layout.table import Column, UserTable
 from nextbatch.spec.sections import Mixture
 
 TOTAL_TOLERANCE = 0.03  # Of the total: rounding and chemical analysis miss it by this much.
@@ -19,36 +16,25 @@ def makes_up(total: float, whole: float) -> bool:
 def settle_off_totals(
     name: str,
     mixture: Mixture,
-    table: Table,
+    table: UserTable,
     totals: Mapping[int, float],
     whole: float,
     columns: Sequence[Column],
-    free: Sequence[Column],
 ) -> dict[int, str]:
     """Refuse these rows, or do as the spec says. Returns those to leave out, each with the reason."""
     fault = f"the parts of {name} do not total {whole:g}"
+    if not totals:
+        return {}
     if mixture.off_total in ("keep", "rescale"):
         done = "kept as given" if mixture.off_total == "keep" else "rescaled"
         table.notes.append(f"{table.places(list(totals))}: {fault}, and were {done}.")
         return {}
-    # A row that is whole with elements outside the spec is no mistake, but another alloy.
-    others = [each for each in free if is_element(each.names[-1]) and each.names[-1] not in mixture.parts]
-    foreign = {
-        index: foreign_reason(name)
-        for index, total in totals.items()
-        if makes_up(total + _sum(table, index, others), whole)
-    }
-    wrong = [index for index in totals if index not in foreign]
-    if wrong and mixture.off_total == "refuse":
+    wrong = list(totals)
+    if mixture.off_total == "refuse":
         blank = [column.shown for column in columns if table.rows[wrong[0]][column.index] is None]
         first = f"{'the first totals' if len(wrong) > 1 else 'they total'} {totals[wrong[0]]:.6g}"
         raise InputError(
             f"{table.places(wrong)}: {fault}: {first}{f', with {blank[0]} blank' if blank else ''}. "
             f'Correct the table, or add off_total = "skip", "rescale" or "keep" to [mixtures.{name}].'
         )
-    return foreign | dict.fromkeys(wrong, fault)
-
-
-def _sum(table: Table, index: int, columns: Sequence[Column]) -> float:
-    cells = (parse(as_text(table.rows[index][column.index] or 0.0)) for column in columns)
-    return sum(min(cell.value.readings.values()) for cell in cells if isinstance(cell, Quantity))
+    return dict.fromkeys(wrong, fault)

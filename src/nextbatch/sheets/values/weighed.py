@@ -7,7 +7,7 @@ import numpy as np
 from nextbatch.chemistry.units import spelled
 from nextbatch.errors import InputError
 from nextbatch.sheets.layout.matching import Matches
-from nextbatch.sheets.layout.table import Column, Table
+from nextbatch.sheets.layout.table import Column, UserTable
 from nextbatch.sheets.records import Proposed, Record
 from nextbatch.sheets.values.quantities import Numbers, Read
 from nextbatch.space.weighing import Blend, Weighing
@@ -17,7 +17,11 @@ _LARGEST_SLIP = 10.0  # In wt%. A part further from its plan was more likely mis
 
 
 def fill_weighed(
-    table: Table, matches: Matches, spec: Spec, records: Sequence[Record], proposed: Sequence[Proposed | None]
+    table: UserTable,
+    matches: Matches,
+    spec: Spec,
+    records: Sequence[Record],
+    proposed: Sequence[Proposed | None],
 ) -> None:
     """Grams or wt% that were typed over are the recipe, unless the amounts in the spec's unit were too."""
     of_batch = any(proposed) or any(column.header == "proposed_by" for column in matches.free)
@@ -54,7 +58,7 @@ def fill_weighed(
 def _fill(
     blend: Blend,
     unit: str,
-    table: Table,
+    table: UserTable,
     columns: Mapping[str, Column],
     records: Sequence[Record],
     proposed: Sequence[Proposed | None],
@@ -101,7 +105,7 @@ def _fill(
 
 
 def _mass(
-    row: Mapping[str, Read], material: str, table: Table, index: int, columns: Mapping[str, Column]
+    row: Mapping[str, Read], material: str, table: UserTable, index: int, columns: Mapping[str, Column]
 ) -> float:
     cell = row.get(material)
     if cell is None or (isinstance(cell, float) and cell >= 0):

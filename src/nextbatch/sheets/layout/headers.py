@@ -1,0 +1,81 @@
+"""Which rows of a grid could be its header, with the rows of groups, units or replicates around them."""
+
+import re
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from nextbatch.chemistry.units import is_unit
+from nextbatch.sheets.files.grids import CellGrid
+from nextbatch.sheets.layout.table import NO_UNIT, Column, bare_unit, column_of, share_in
+from nextbatch.sheets.values.cells import Cell, as_text, is_number, is_words
+
+_ROWS_SEARCHED = 100
+
+
+def header_candidates(grid: CellGrid) -> Iterator[tuple[int, list[Column]]]:
+    """For each row that could be the header: the index of the first row of data, and the columns."""
+    for index, row in enumerate(grid.rows[:_ROWS_SEARCHED]):
+        if not any(isinstance(cell, str) and not is_number(cell) for cell in row):
+            continue
+        above = grid.rows[index - 1] if index and not any(map(is_number, grid.rows[index - 1])) else []
+        below = grid.rows[index + 1] if _units_follow(grid, index) else []
+        titled = [position for position, cell in enumerate(above) if cell is not None]
+        first = next(position for position, cell in enumerate(row) if cell is not None)
+        is_title = len(titled) == 1 and titled[0] == first and len(row) - row.count(None) > 1
+        columns, group = [], ""
+        for position, cells in enumerate(zip_longest(row, above, below)):
+            header, over, under = ("" if cell is None else as_text(cell) for cell in cells)
+            group = over or group
+            if is_title:  # It names no column, and its unit counts only if it is that of a composition.
+                over, group = "", share_in(group)
+            columns.append(column_of(position, header, over, group, under))
+        start = index + 1 + bool(below or _kinds_follow(grid, index))
+        replicates = _numbered_replicates(row, grid.rows[start]) if start < len(grid.rows) else {}
+        groups = list(columns)
+        for position, (first, number) in replicates.items():
+            name, unit = groups[first].names[-1], groups[first].unit or ""
+            columns[position : position + 1] = [column_of(position, f"{name} {number}", unit=unit)]
+        yield start + bool(replicates), columns
+
+
+def _units_follow(grid: CellGrid, header: int) -> bool:
+    """Whether the next row is part of the header, rather than an experiment that has no number yet."""
+    row = grid.rows[header + 1] if header + 1 < len(grid.rows) else []
+    texts = {index: str(cell) for index, cell in enumerate(row) if cell not in (None, "-", "–", "/")}
+    if not texts or not all(is_words(row[index]) for index in texts):
+        return False
+    later = grid.rows[header + 2 : header + 30]
+
+    def is_unit_cell(index: int) -> bool:
+        text, below = (
+            texts[index],
+            [each[index] for each in later if index < len(each) and each[index] is not None],
+        )
+        if any(map(is_number, below)):
+            return is_unit(text) or text[0] in "([" or "/" in text or bool(NO_UNIT.fullmatch(text))
+        return bool(bare_unit(text)) and (text[0] in "([" or not any(map(is_words, below)))
+
+    units = list(filter(is_unit_cell, texts))
+    numbered = any(re.search(r"\d$", text) for index, text in texts.items() if index not in units)  # An id.
+    named = grid.rows[header]
+    return 2 * len(units) >= len(texts) and not numbered and all(named[i : i + 1] != [None] for i in units)
+
+
+def _kinds_follow(grid: CellGrid, header: int) -> bool:
+    """Whether the next row has one word over every column of numbers, as in TYPE, DATA, DATA."""
+    marks, *later = grid.rows[header + 1 : header + 4] or [[]]
+    over_numbers = [mark for mark, *cells in zip_longest(marks, *later) if any(map(is_number, cells))][1:]
+    return len(over_numbers) > 1 and len(set(over_numbers)) == 1 and all(map(is_words, marks))
+
+
+def _numbered_replicates(row: list[Cell], below: list[Cell]) -> dict[int, tuple[int, int]]:
+    """For a row of 1, 2, 3 under one header: by position, the position of that header and the number."""
+    found: dict[int, tuple[int, int]] = {}
+    for position, (header, cell) in enumerate(zip_longest(row, below)):
+        if cell is None:
+            continue
+        first, number = (position, 0) if header is not None else found.get(position - 1, (position, -1))
+        if as_text(cell) != str(number + 1):
+            return {}
+        found[position] = first, number + 1
+    return found if any(number > 1 for _, number in found.values()) else {}

@@ -1,0 +1,77 @@
+"""Designs that the user chose or altered: adds them as pending, reads their grams, and predicts them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from nextbatch.campaign.predicting import predictions, whole_recipes
+from nextbatch.campaign.receipt import Receipt
+from nextbatch.campaign.store.experiment import Experiment
+from nextbatch.campaign.store.ledger import Ledger
+from nextbatch.campaign.store.state import State
+from nextbatch.errors import InputError
+from nextbatch.sheets import Source, read_records
+from nextbatch.space.weighing import Weighing
+
+USER = "user"  # Who proposed such a design.
+GRAMS = " (g)"
+# What a proposal says that holds whatever the amounts are.
+_OF_ANY_RECIPE = ("proposed_by", "candidate_row", "well", "measure")
+
+
+def add(ledger: Ledger, table: Source) -> Receipt:
+    """Makes each row a new pending design, whether or not its recipe has been made or cancelled before."""
+    while True:
+        state = ledger.state()
+        reading = whole_recipes(state, table)
+        said = _predicted(state, [record.design for record in reading.records])
+        receipt = Receipt(reading.source, notes=reading.notes)
+        with ledger.writing() as writer:
+            if writer.state.spec != state.spec:
+                continue
+            versions: list[Experiment] = []
+            for record, predicted in zip(reading.records, said, strict=True):
+                id, proposal = writer.state.new_id(len(versions)), {"proposed_by": USER, **predicted}
+                label = None if state.identified(record) else record.id
+                versions.append(
+                    Experiment(
+                        record.design, "pending", id=id, label=label, note=record.note, proposal=proposal
+                    )
+                )
+                receipt.added.append({"id": id, "row": record.row, "status": "pending"})
+            if versions:
+                receipt.event = writer.append("add", "", versions).number
+            return receipt
+
+
+def renewed(state: State, old: Experiment, new: Experiment) -> Experiment:
+    """A pending design whose recipe was altered gets new predictions, and loses the reasons for the old."""
+    if new.status != "pending" or not new.proposal or new.design == old.design:
+        return new
+    kept = {key: new.proposal[key] for key in _OF_ANY_RECIPE if key in new.proposal}
+    whole = new.design.keys() >= (new.planned or old.design).keys()
+    return replace(new, proposal=kept | (_predicted(state, [dict(new.design)])[0] if whole else {}))
+
+
+def from_grams(state: State, experiment: Experiment, values: Mapping[str, Any]) -> dict[str, Any]:
+    """The values with amounts in place of those named like `Fe (g)`, which are what was really weighed."""
+    spec, design = state.spec, dict(experiment.design)
+    grams = {name: cell for name, cell in values.items() if name.endswith(GRAMS) and name not in spec.units}
+    if not grams:
+        return dict(values)
+    materials = [column for column in Weighing(spec, 1).columns if column.endswith(GRAMS)]
+    if unknown := [name for name in grams if name not in materials]:
+        raise InputError(f"'{unknown[0]}' is not weighed out. Choose from: {', '.join(materials)}.")
+    row = {"id": experiment.id, **dict.fromkeys(materials), **grams}
+    reading = read_records(
+        [row], spec, recipe_of=lambda _: design, proposal_of=lambda _: design, results_expected=False
+    )
+    weighed = {name: value for name, value in reading.records[0].design.items() if value != design.get(name)}
+    others = {name: value for name, value in values.items() if name not in grams}
+    if both := weighed.keys() & others.keys():
+        raise InputError(f"{min(both)} is given both in grams and as an amount. Give one of the two.")
+    return weighed | others
+
+
+def _predicted(state: State, designs: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return predictions(state, state.surrogate, designs) if state.surrogate else [{} for _ in designs]

@@ -5,7 +5,7 @@ from nextbatch.campaign.loop.optimizing import optimize
 from nextbatch.campaign.loop.outcomes import Crash
 from nextbatch.campaign.receipt import Receipt
 from nextbatch.campaign.store.file import StorageError
-from nextbatch.campaign.store.ledger import KeyReused
+from nextbatch.campaign.store.ledger import KeyReused, Overtaken
 from nextbatch.campaign.tables import Table
 
-__all__ = ["Campaign", "Crash", "KeyReused", "Receipt", "StorageError", "Table", "optimize"]
+__all__ = ["Campaign", "Crash", "KeyReused", "Overtaken", "Receipt", "StorageError", "Table", "optimize"]

@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from nextbatch.campaign import asking, editing, pictures, spec_change
+from nextbatch.campaign import asking, editing, own_designs, pictures, spec_change
 from nextbatch.campaign.imports import telling
 from nextbatch.campaign.imports.blank_rows import Blank, open_candidates
 from nextbatch.campaign.imports.changed_rows import Changed
@@ -132,6 +133,14 @@ class Campaign:
         batch = asking.ask(self.ledger, question, dry_run=dry_run, key=key, progress=progress)
         return batch if mass is None else batch.weighed(mass)
 
+    def add(self, recipes: Source) -> Receipt:
+        """Make your own recipes pending, each as a new design, even one that has been made before."""
+        return own_designs.add(self.ledger, telling.rereadable(recipes))
+
+    def at(self, revision: int) -> AbstractContextManager[None]:
+        """In `with campaign.at(revision):`, a change raises Overtaken if any other has come since then."""
+        return self.ledger.at(revision)
+
     def pending(self) -> Table:
         """The designs that await results, with what was predicted and said of them when proposed."""
         state = self.state()
@@ -201,16 +210,28 @@ class Campaign:
         return editing.edit(self.ledger, "exclude", _listed(ids), editing.exclude, note)
 
     def include(self, ids: Ids, *, note: str | None = None) -> Receipt:
-        """Bring back an experiment that was excluded or cancelled."""
+        """Bring back an experiment that was excluded or cancelled, or take back its failure."""
         return editing.edit(self.ledger, "include", _listed(ids), editing.include, note)
 
     def undo(self, event: int | None = None) -> Receipt:
         """Take back the latest import, or the import or edit with this number in the log."""
         return editing.undo(self.ledger, event)
 
-    def change_spec(self, spec: SpecSource, *, earlier: Mapping[str, Any] | None = None) -> Receipt:
-        """Go on under another spec. `earlier` says what a new setting was in the experiments so far."""
-        return spec_change.change_spec(self.ledger, spec, _by_name("earlier", earlier))
+    def change_spec(
+        self,
+        spec: SpecSource,
+        *,
+        earlier: Mapping[str, Any] | None = None,
+        renamed: Mapping[str, str] | None = None,
+    ) -> Receipt:
+        """Go on under another spec.
+
+        `earlier` says, or corrects, what a setting was in the experiments from before it was added. `renamed`
+        maps old names to new ones, so that their values follow.
+        """
+        return spec_change.change_spec(
+            self.ledger, spec, _by_name("earlier", earlier), _by_name("renamed", renamed)
+        )
 
     def log(self, id: str | None = None) -> list[dict[str, Any]]:
         """Every event with what it added and changed, or the events of one experiment."""

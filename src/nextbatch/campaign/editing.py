@@ -6,6 +6,7 @@ from typing import Any
 
 from nextbatch.campaign.imports.merging import merged
 from nextbatch.campaign.imports.telling import read
+from nextbatch.campaign.own_designs import from_grams, renewed
 from nextbatch.campaign.receipt import Receipt
 from nextbatch.campaign.store.experiment import UNDONE, Event, Experiment, cells_of, differences
 from nextbatch.campaign.store.ledger import Ledger
@@ -14,7 +15,7 @@ from nextbatch.data.history import Memory
 from nextbatch.errors import InputError, did_you_mean
 
 Edit = Callable[[State, Experiment], Experiment]
-UNDOABLE = ("tell", "run", "correct", "fail", "cancel", "exclude", "include")
+UNDOABLE = ("tell", "run", "add", "correct", "fail", "cancel", "exclude", "include")
 
 
 def edit(ledger: Ledger, kind: str, ids: Iterable[str], change: Edit, note: str | None = None) -> Receipt:
@@ -55,14 +56,17 @@ def exclude(_: State, experiment: Experiment) -> Experiment:
 
 
 def include(_: State, experiment: Experiment) -> Experiment:
+    if experiment.status == "failed":
+        unread = {name: cell for name, cell in experiment.unread.items() if cell.kind != "failed"}
+        experiment = replace(experiment, failed=False, unread=unread)
     return replace(experiment, status=experiment.own_status, crash=None)
 
 
-def correct(values: Mapping[str, Any]) -> Edit:
-    """Sets cells as a row of a sheet would. Unlike a sheet, it erases a result given as None or ""."""
+def correct(given: Mapping[str, Any]) -> Edit:
+    """Sets cells as a row of a sheet would, but each to just what is given: None or "" erases a result."""
 
     def change(state: State, experiment: Experiment) -> Experiment:
-        spec = state.spec
+        spec, values = state.spec, from_grams(state, experiment, given)
         for name in values:
             if name not in (known := [*spec.units, "note"]):
                 raise InputError(f"'{name}' is not a variable or a target.{did_you_mean(name, known)}")
@@ -78,8 +82,11 @@ def correct(values: Mapping[str, Any]) -> Edit:
             {name: cell for name, cell in cells.items() if name not in erased}
             for cells in (new.results, new.noise, new.unread)
         )
-        new = replace(new, results=results, noise=noise, unread=unread)  # type: ignore[arg-type]
-        return _settled(replace(new, note=None) if "note" in erased else new)
+        bare = record.results.keys() - record.noise.keys()
+        noise = {name: deviation for name, deviation in noise.items() if name not in bare}
+        note = record.note if "note" in values else experiment.note
+        new = replace(new, results=results, noise=noise, unread=unread, note=note)  # type: ignore[arg-type]
+        return renewed(state, experiment, _settled(new))
 
     return change
 
@@ -87,14 +94,16 @@ def correct(values: Mapping[str, Any]) -> Edit:
 def undo(ledger: Ledger, number: int | None) -> Receipt:
     """Take back one event: by default the latest import that has not been taken back."""
     with ledger.writing() as writer:
-        event = _event_to_undo(writer.events(), number)
+        events = writer.events()
+        event = _event_to_undo(events, number)
+        undone_since = {int(each.source) for each in events if each.kind == "undo" and each > event}
         receipt = Receipt(event.source, notes=[f"Undid event {event.number}: {event.kind} {event.source}"])
         versions = []
         for latest in writer.state.experiments.values():
             written = next((version for version in latest.versions() if version.event == event), None)
             if not written:
                 continue
-            versions.append(_reverted(latest, written))
+            versions.append(_reverted(latest, written, undone_since))
             if versions[-1].status == UNDONE:
                 receipt.removed.append(latest.id)
             elif cells := differences(latest, versions[-1]):
@@ -128,7 +137,7 @@ def _event_to_undo(events: list[Event], number: int | None) -> Event:
     return possible[number]
 
 
-def _reverted(latest: Experiment, written: Experiment) -> Experiment:
+def _reverted(latest: Experiment, written: Experiment, undone_since: set[int]) -> Experiment:
     """The experiment without what one version brought. Cells that changed later keep their later value."""
     before = written.previous
     if not before:
@@ -146,14 +155,32 @@ def _reverted(latest: Experiment, written: Experiment) -> Experiment:
                 f"would be lost. First undo event {some(since)}, or `exclude` the rows that are wrong."
             )
         return replace(latest, status=UNDONE)
+    # What this version wrote over may have been undone meanwhile, and must not come back.
+    for older in before.versions():
+        if older.event.number in undone_since and older.previous:
+            before = _taken_back(before, older, older.previous)
+    return _taken_back(latest, written, before)
 
+
+def _taken_back(latest: Experiment, written: Experiment, before: Experiment) -> Experiment:
     def back(old: Any, told: Any, now: Any) -> Any:
         if not isinstance(now, dict) or not isinstance(old, dict) or not isinstance(told, dict):
             return old if now == told else now
         cells = {name: back(old.get(name), told.get(name), now.get(name)) for name in {**old, **now}}
         return {name: cell for name, cell in cells.items() if cell is not None}
 
-    names = ("design", "planned", "results", "noise", "unread", "failed", "status", "label", "note")
+    names = (
+        "design",
+        "planned",
+        "results",
+        "noise",
+        "unread",
+        "failed",
+        "status",
+        "label",
+        "note",
+        "proposal",
+    )
     fields = {
         name: back(*(getattr(version, name) for version in (before, written, latest))) for name in names
     }

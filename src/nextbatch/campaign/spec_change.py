@@ -1,12 +1,15 @@
 """Takes on a spec, at the start or mid-campaign, without changing what stored numbers mean."""
 
+import json
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from itertools import compress
 from typing import Any
 
+from nextbatch.campaign import renaming
+from nextbatch.campaign.earlier import UNKNOWN, assuming, is_assumed, meant
 from nextbatch.campaign.editing import scales_only
+from nextbatch.campaign.own_designs import USER
 from nextbatch.campaign.receipt import Receipt
 from nextbatch.campaign.spec_tables import read_spec
 from nextbatch.campaign.store.experiment import Experiment, cells_of
@@ -19,11 +22,10 @@ from nextbatch.space.quantities import lacking_from, values_of
 from nextbatch.space.weighing import shelves
 from nextbatch.spec.file import SpecSource, load_spec, spec_dict
 from nextbatch.spec.language.built_in import built_in
-from nextbatch.spec.schema import Design, Spec
+from nextbatch.spec.schema import Spec, Value
 
 # What models have learnt does not depend on these.
 BOOKKEEPING = {"budget", "stock"}
-UNKNOWN = "unknown"
 
 
 def usable_spec(source: SpecSource, seed: int | None = None) -> Spec:
@@ -57,31 +59,39 @@ def _check_cost(spec: Spec) -> None:
             ) from None
 
 
-def change_spec(ledger: Ledger, source: SpecSource, earlier: Mapping[str, Any]) -> Receipt:
+def change_spec(
+    ledger: Ledger, source: SpecSource, earlier: Mapping[str, Any], renamed: renaming.Names
+) -> Receipt:
     spec = usable_spec(source, ledger.state().spec.seed)
+    renamed = {old: new for old, new in renamed.items() if old != new}
     receipt = Receipt("spec")
     past_specs = ledger.specs()
     with ledger.writing() as writer:
         state = writer.state
+        stored = {name for experiment in state.experiments.values() for name in cells_of(experiment)}
+        renaming.check_renaming(renamed, state.spec, spec, stored)
+        spec = renaming.with_old_headers(spec, renamed)
         old, new = spec_dict(state.spec), spec_dict(spec)
         altered = [key for key in {**old, **new} if old.get(key) != new.get(key)]
-        if not altered:
+        _check_meanings([*past_specs, state.spec], spec, list(state.experiments.values()), renamed)
+        rows = [renaming.renamed_experiment(row, renamed) for row in state.experiments.values()]
+        filling = _earlier_values(state, spec, rows, earlier, renamed)
+        versions = [filled for row in rows if (filled := assuming(row, filling)) is not row]
+        if not (altered or versions or renamed):
             receipt.notes.append("The spec is the same as before.")
             return receipt
-        _check_meanings([*past_specs, state.spec], spec, list(state.experiments.values()))
-        filling = _earlier_values(state, spec, earlier)
-        versions = [
-            replace(row, design={**filling, **row.design}, planned=row.planned and {**filling, **row.planned})
-            for row in state.experiments.values()
-            if not filling.keys() <= row.design.keys()
-        ]
-        memory = state.memory if BOOKKEEPING.issuperset(altered) else scales_only(state.memory)
+        kept = not versions and not renamed and BOOKKEEPING.issuperset(altered)
+        memory = state.memory if kept else renaming.renamed_memory(scales_only(state.memory), renamed)
+        if renamed:
+            writer.append(renaming.RENAME, json.dumps(renamed, ensure_ascii=False), [])
         receipt.event = writer.append("spec", ", ".join(altered), versions, spec=spec, memory=memory).number
-    receipt.notes.append(f"Changed the spec's {', '.join(altered)}.")
+    receipt.notes += [f"Changed the spec's {', '.join(altered)}."] if altered else []
+    receipt.notes += [f"{old} is now {new}, with all its values." for old, new in renamed.items()]
     receipt.notes += outdated_designs(spec, ledger.state().experiments.values())
     if versions:
         receipt.notes += [
-            f"Earlier experiments count as {name} = {value}." for name, value in filling.items()
+            f"Earlier experiments count as {name} = {UNKNOWN if value is None else value}."
+            for name, value in filling.items()
         ]
     return receipt
 
@@ -105,25 +115,29 @@ def outdated_designs(spec: Spec, experiments: Iterable[Experiment]) -> list[str]
 def _is_new_design(experiment: Experiment) -> bool:
     """As we proposed it. A repeat, or amounts as really weighed, are the user's own choice."""
     by = (experiment.proposal or {}).get("proposed_by", "repeat")
-    return not (by.startswith("repeat") or experiment.planned)
+    return not (by.startswith(("repeat", USER)) or experiment.planned)
 
 
-def _check_meanings(past: Sequence[Spec], spec: Spec, experiments: Sequence[Experiment]) -> None:
+def _check_meanings(
+    past: Sequence[Spec], spec: Spec, experiments: Sequence[Experiment], renamed: renaming.Names
+) -> None:
     stored = {name for experiment in experiments for name in cells_of(experiment)}
-    for name in stored.intersection(spec.units):
-        before = next(other for other in reversed(past) if name in other.units)
-        was, now = before.units[name], spec.units[name]
+    for old in stored:
+        if (name := renamed.get(old, old)) not in spec.units:
+            continue
+        before = next(other for other in reversed(past) if old in other.units)
+        was, now = before.units[old], spec.units[name]
         if was and was != now and not (now and conversion(was, now) == SAME):
             raise InputError(
                 f"{name} is stored in {was}, and the new spec gives {now or 'no unit'}. Keep {was}: "
                 "a table in another unit is converted when it is told."
             )
-        if _role(before, name) != _role(spec, name):
+        if _role(before, old) != _role(spec, name):
             raise InputError(
-                f"{name} is stored as {_role(before, name)}, and cannot become {_role(spec, name)}."
+                f"{name} is stored as {_role(before, old)}, and cannot become {_role(spec, name)}."
             )
     for part in past[-1].variables:
-        dropped = part not in spec.variables and part not in past[-1].settings
+        dropped = renamed.get(part, part) not in spec.variables and part not in past[-1].settings
         if dropped and (user := next((row for row in experiments if row.design.get(part)), None)):
             raise InputError(
                 f"{user.id} contains {part}, so the spec must keep that part. To stop proposing it, "
@@ -139,26 +153,26 @@ def _role(spec: Spec, name: str) -> str:
     return "a label" if name in spec.settings and spec.settings[name].labels else "a number"
 
 
-def _earlier_values(state: State, spec: Spec, given: Mapping[str, Any]) -> Design:
-    """What each new variable was in the experiments so far."""
-    new = [name for name in spec.variables if name not in state.spec.variables]
+def _earlier_values(
+    state: State, spec: Spec, rows: Sequence[Experiment], given: Mapping[str, Any], renamed: renaming.Names
+) -> dict[str, Value | None]:
+    """What each new variable was in the experiments so far, and corrections of that for older ones."""
+    known = {renamed.get(name, name) for name in state.spec.variables}
+    new = [name for name in spec.variables if name not in known]
     for name in given:
-        if name not in new:
+        if name not in new and not (name in spec.settings and any(is_assumed(row, name) for row in rows)):
             raise InputError(f"'{name}' is not new in this spec.{did_you_mean(name, new)}")
-    values: Design = {}
-    designs = [row.design for row in state.experiments.values()]
-    for name in new if state.experiments else ():
-        setting = spec.settings.get(name)
-        value = given.get(name, None if setting else 0.0)
-        if value is None and any(
-            name in lacking for lacking in lacking_from(spec, [{**values, **each} for each in designs])
-        ):
+    values: dict[str, Value | None] = {name: 0.0 for name in new if name not in spec.settings}
+    for name, text in given.items():
+        value = meant(spec, name, text)
+        values[name] = None if value is None else variable_value(spec, name, value)
+    lacking = lacking_from(spec, [assuming(row, values).design for row in rows])
+    for name in new:
+        if given.get(name) is None and any(name in each for each in lacking):
             raise InputError(
                 f"{name} is new. What was it in the experiments so far? Say `--earlier {name}=VALUE` or "
                 f'`--earlier {name}={UNKNOWN}` (in Python, earlier={{"{name}": ...}}).'
             )
-        if value is not None and value != UNKNOWN:
-            values[name] = variable_value(spec, name, value)
     return values
 
 

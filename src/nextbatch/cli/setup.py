@@ -59,6 +59,9 @@ def spec(
         list[str] | None,
         Option(metavar="NAME=VALUE", help="What a new setting was in the experiments so far, or `unknown`."),
     ] = None,
+    rename: Annotated[
+        list[str] | None, Option(metavar="OLD=NEW", help="A variable or target whose values follow its name.")
+    ] = None,
     review: o.Review = True,
     json: o.Json = False,
 ) -> None:
@@ -67,7 +70,7 @@ def spec(
 
     campaign = o.opened(path)
     if new:
-        receipt = campaign.change_spec(new, earlier=o.pairs(earlier))
+        receipt = campaign.change_spec(new, earlier=o.pairs(earlier), renamed=o.pairs(rename))
         if json:
             print_json(receipt.as_dict())
         else:

@@ -58,10 +58,17 @@ def merged(spec: Spec, experiment: Experiment, record: Record, ignore: set[str])
         noise=noise,
         unread=unread,
         failed=failed,
-        note=record.note if record.note and "note" not in ignore else experiment.note,
+        note=experiment.note if "note" in ignore else with_note(experiment.note, record.note),
     )
     told = None if "status" in ignore else record.status
     return replace(new, status=_status(experiment, new, told, bool(measured)))
+
+
+def with_note(old: str | None, new: str | None) -> str | None:
+    """Both notes, unless one already holds the other."""
+    if not old or not new:
+        return old or new
+    return new if old in new else old if new in old else f"{old}; {new}"
 
 
 def _status(old: Experiment, new: Experiment, told: str | None, measured: bool) -> str:

@@ -7,6 +7,7 @@ import secrets
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import fields, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,6 +16,7 @@ from zlib import crc32
 
 import numpy as np
 
+from nextbatch.campaign.renaming import renamings, under_new_names
 from nextbatch.campaign.store.experiment import Event, Experiment
 from nextbatch.campaign.store.file import CampaignFile, already_exists, format_version, migrate
 from nextbatch.campaign.store.state import State
@@ -46,6 +48,14 @@ class KeyReused(InputError):
     """An idempotency key came again with another request."""
 
 
+class Overtaken(InputError):
+    """The campaign has changed since the revision on which a change was decided."""
+
+
+# The ledger and the revision of the `Ledger.at` that this thread is in.
+_expected: ContextVar[tuple["Ledger", int] | None] = ContextVar("expected", default=None)
+
+
 class Ledger:
     def __init__(self, path: Path | None, spec: Spec | None = None) -> None:
         """Open a campaign file or, given a spec, make one."""
@@ -71,8 +81,20 @@ class Ledger:
         with self.file.lock:
             with self.file.transaction(write=True) as database:
                 writer = Writer(database, self._catch_up(database), keeps_arrays=bool(self.file.path))
+                ledger, revision = _expected.get() or (None, None)
+                if ledger is self and revision != writer.state.event.number:
+                    raise Overtaken(f"The campaign has changed since revision {revision}. Nothing was saved.")
                 yield writer
             self._written_memory = writer.written_memory or self._written_memory
+
+    @contextmanager
+    def at(self, revision: int) -> Iterator[None]:
+        """Within it, a write of this thread is refused unless its transaction finds this revision."""
+        token = _expected.set((self, revision))
+        try:
+            yield
+        finally:
+            _expected.reset(token)
 
     def answer(self, request: Request | None) -> Any:
         """What this request was answered before, or None."""
@@ -106,7 +128,8 @@ class Ledger:
     def _catch_up(self, database: sqlite3.Connection) -> State:
         state = self._state
         events = _events_from(database, state.event.number if state else 0)
-        if state and events[:1] != [state.event]:  # An older copy was put in the file's place.
+        # An older copy was put in the file's place, or what has been read goes by other names now.
+        if state and (events[:1] != [state.event] or renamings(events[1:])):
             state, events = None, _events_from(database, 0)
         if state and len(events) == 1:
             return state
@@ -130,11 +153,12 @@ class Ledger:
 
         by_number = {event.number: event for event in events}
         versions: dict[str, Experiment] = {}
+        renamed = renamings(events)
         query = "SELECT event, id, experiment, checksum FROM versions WHERE event > ? ORDER BY event, rowid"
         for event, id, text, checksum in database.execute(query, [state.event.number]):
             if _checksum(id, text) != checksum:
                 raise ValueError(f"experiment {id} is not as it was written")
-            stored = json.loads(text)
+            stored = under_new_names(json.loads(text), event, renamed)
             stored["unread"] = {name: Unread(*cell) for name, cell in stored.get("unread", {}).items()}
             previous = versions.get(id) or state.experiments.get(id)
             versions[id] = Experiment(id=id, event=by_number[event], previous=previous, **stored)

@@ -56,9 +56,11 @@ def _of_predictions(
     proposed: Sequence[Proposed | None],
 ) -> set[int]:
     """The rows in which `YS_sd` is a prediction's, as in a batch, and has not been typed over."""
-    if f"{name}_sd" not in column.names:
+    # A batch from before the target was renamed has its old name.
+    stems = (name, *matches.columns[name].names)
+    if not (stem := next((stem for stem in stems if f"{stem}_sd" in column.names), None)):
         return set()
-    beside = next((each for each in matches.free if f"{name}_pred" in each.names), None)
+    beside = next((each for each in matches.free if f"{stem}_pred" in each.names), None)
     means = Numbers(numbers.table, [beside]).read(beside, None) if beside else [None] * len(cells)
     return {
         index

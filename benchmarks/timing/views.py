@@ -47,9 +47,10 @@ def served(path):
             server.terminate()
 
 
-def time_views(page, campaign, server, url):
+def time_views(page, campaign, server, invitation):
     """By view, a list of (elapsed seconds, the server's processor seconds)."""
-    times = {}
+    times, url = {}, invitation.partition("?")[0]
+    page.request.get(invitation.replace("/?", "/pulse?"))  # It leaves the cookie.
 
     def timed(name, action):
         start, before = time.perf_counter(), sum(server.cpu_times()[:2])

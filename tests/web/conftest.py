@@ -46,9 +46,11 @@ def serving(path):
         thread = threading.Thread(target=server.serve_forever)
         thread.start()
         try:
+            headers = {"Authorization": f"Bearer {server.access.token}"}
             with httpx.Client(
-                base_url=server.url, follow_redirects=True, timeout=120, trust_env=False
+                base_url=server.url, headers=headers, follow_redirects=True, timeout=120, trust_env=False
             ) as client:
+                client.token = server.access.token
                 yield client
         finally:
             server.should_exit = True
@@ -112,11 +114,13 @@ def browser():
 def page(browser, serving):
     """A tab on our server. A script's error, a fault of the server, or a request elsewhere fails the test."""
     with ExitStack() as stack:
-        url = str(stack.enter_context(serving()).base_url)
+        client = stack.enter_context(serving())
+        url = str(client.base_url)
         page, faults = stack.enter_context(browser.new_context(base_url=url)).new_page(), []
         page.set_default_timeout(120_000)
         page.on("pageerror", lambda error: faults.append(error))
         page.on("response", lambda response: response.status >= 500 and faults.append(response.url))
         page.on("request", lambda sent: sent.url.startswith((url, "data:")) or faults.append(sent.url))
+        page.goto(f"/?token={client.token}")
         yield page
     assert not faults

@@ -166,7 +166,8 @@ def test_the_page_answers_and_takes_results_during_a_slow_ask(client, campaign, 
 
 def test_schemathesis_finds_no_fault(client, campaign):
     campaign.tell([RECIPE | {"hardness": 200}])
-    schema = schemathesis.openapi.from_url(f"{client.base_url}/openapi.json")
+    signed = {"Authorization": client.headers["Authorization"]}
+    schema = schemathesis.openapi.from_url(f"{client.base_url}/openapi.json", headers=signed)
     operations = [found.ok() for found in schema.get_all_operations()]
     assert {"ask", "tell", "status", "experiments", "predict"} <= {o.path.split("/")[-1] for o in operations}
     modes = schemathesis.GenerationMode
@@ -180,12 +181,13 @@ def test_schemathesis_finds_no_fault(client, campaign):
         if isinstance(case.body, dict) and case.body.get("n") in range(9, 10_001):
             case.body["n"] = 8  # A larger batch only takes longer.
         checks = [not_a_server_error, status_code_conformance, response_schema_conformance]
-        case.call_and_validate(checks=checks, timeout=120)
+        case.call_and_validate(checks=checks, headers=signed, timeout=120)
 
     call()
 
 
-def test_the_robot_in_the_manual(serving, path):
+def test_the_robot_in_the_manual(serving, path, monkeypatch):
+    monkeypatch.chdir(path.parent)
     (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/web.md").read_text(), re.DOTALL)
     campaign = nb.Campaign.create(ROOT / "examples/robot/spec.toml", path)
     with serving() as client:

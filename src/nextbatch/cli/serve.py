@@ -16,7 +16,9 @@ def serve(
     ] = "127.0.0.1",
     token: Annotated[
         str | None,
-        Option(envvar="NEXTBATCH_TOKEN", metavar="TEXT", help="A token that lasts, in place of a drawn one."),
+        Option(
+            envvar="NEXTBATCH_TOKEN", metavar="TEXT", help="A token of your own, in place of a drawn one."
+        ),
     ] = None,
     name: Annotated[
         list[str] | None, Option(metavar="HOSTNAME", help="A further name by which this machine is reached.")
@@ -29,5 +31,7 @@ def serve(
     say(f"Open {server.invitation}", "bold")
     if server.access.networked:
         note("Whoever has the token can change the campaign. Nothing is encrypted: use a network you trust.")
+    if server.token_file:
+        note(f"A robot finds the token in {server.token_file}, which only you can read.")
     note(f"The API is described at {server.url}/openapi.json. Ctrl-C stops the server.")
     server.serve_forever()

@@ -9,6 +9,7 @@ import uvicorn
 from nextbatch.errors import InputError
 from nextbatch.web.app import create_app
 from nextbatch.web.guard import Access
+from nextbatch.web.token import checked, lasting_token
 
 
 class Server(uvicorn.Server):
@@ -22,6 +23,7 @@ class Server(uvicorn.Server):
         token: str | None = None,
         names: Iterable[str] = (),
     ) -> None:
+        token, self.token_file = lasting_token(path) if token is None else (checked(token), None)
         try:
             family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
             self.access = Access.at(str(address[0]), token, names)
@@ -46,7 +48,7 @@ class Server(uvicorn.Server):
     @property
     def invitation(self) -> str:
         """The address to open in a browser."""
-        return f"{self.url}/?token={self.access.token}" if self.access.token else f"{self.url}/"
+        return f"{self.url}/?token={self.access.token}"
 
     def serve_forever(self) -> None:
         self.run([self._listener])

@@ -124,3 +124,10 @@ def test_grams_as_weighed_give_the_amounts_and_a_new_prediction(campaign):
     assert campaign.pending().rows == [planned]
     with pytest.raises(nb.InputError, match="blank"):
         campaign.correct(id, {"Fe (g)": 3})
+
+
+def test_candidates_follow_a_new_name(campaign):
+    campaign.tell([{"Fe": 33, "Ni": 67}], blank="candidates")
+    alloy = SPEC["mixtures"]["alloy"] | {"parts": {"Fe": [0, 100], "Co": [0, 100]}}
+    campaign.change_spec(SPEC | {"mixtures": {"alloy": alloy}}, renamed={"Ni": "Co"})
+    assert list(campaign.ask(1).Co) == [67]

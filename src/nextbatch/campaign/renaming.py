@@ -18,7 +18,7 @@ from nextbatch.spec.schema import Spec
 RENAME = "rename"  # The kind of event. Its source is JSON: {old name: new name}.
 Names = Mapping[str, str]
 
-_BY_NAME = ("design", "planned", "results", "noise", "unread")
+_BY_NAME = ("design", "planned", "results", "noise", "unread", "units")
 
 
 def renamings(events: Iterable[Event]) -> dict[int, Names]:

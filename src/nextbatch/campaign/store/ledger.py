@@ -234,11 +234,18 @@ def _letters() -> str:
 def _candidates(database: sqlite3.Connection) -> list[Record]:
     """The latest list of candidates whose import has not been undone."""
     row = database.execute(
-        """SELECT source, recipes FROM candidates JOIN events ON number = event
+        """SELECT event, source, recipes FROM candidates JOIN events ON number = event
         WHERE event NOT IN (SELECT CAST(source AS INTEGER) FROM events WHERE kind = 'undo')
         ORDER BY event DESC LIMIT 1"""
     ).fetchone()
-    return [Record(row[0], number, design=design) for number, design in json.loads(row[1])] if row else []
+    if not row:
+        return []
+    event, source, recipes = row
+    renamed = renamings(_events_from(database, event))
+    return [
+        Record(source, number, **under_new_names({"design": design}, event, renamed))
+        for number, design in json.loads(recipes)
+    ]
 
 
 def _encoded(version: Experiment) -> str:

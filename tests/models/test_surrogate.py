@@ -21,7 +21,7 @@ def test_one_wild_result_leaves_the_good_rows_in_order():
     loop = Loop(spec_of(settings=box(2)), lambda d: 60 * d["x0"] + 40 * d["x1"] ** 2).start(25)
     good = loop.history
     loop.trials.append(Trial({"x0": 0.52, "x1": 0.48}, results={"y": -5000}))
-    assert spearmanr(fitted(loop).predict(good.values)[0], good.results).statistic > 0.99
+    assert spearmanr(fitted(loop).predict(good.values).predicted["y"][0], good.results[:, 0]).statistic > 0.99
 
 
 def test_rows_count_for_the_targets_that_they_have():
@@ -31,9 +31,10 @@ def test_rows_count_for_the_targets_that_they_have():
     loop = Loop(
         spec, lambda d: {"a": 1000 * d["x0"]} if round(d["x0"] * 20) % 2 else {"b": 5 - d["x0"]}
     ).start(30)
-    mean, sd = fitted(loop).predict(np.array([[0.5]]))
-    assert mean[0, :2] == pytest.approx([500, 4.5], rel=0.01)
-    assert np.isnan([mean[0, 2], sd[0, 2]]).all()
+    predicted = fitted(loop).predict(np.array([[0.5]])).predicted
+    assert {name: mean[0] for name, (mean, _) in predicted.items()} == pytest.approx(
+        {"a": 500, "b": 4.5}, rel=0.01
+    )
 
 
 def test_rows_out_of_bounds_and_unlisted_labels_train():
@@ -41,7 +42,9 @@ def test_rows_out_of_bounds_and_unlisted_labels_train():
     designs = [{"x": x, "route": route} for x in np.linspace(3.001, 9, 8) for route in "ab"]
     loop = Loop(spec, lambda d: d["x"] + 10 * (d["route"] == "b"))
     loop.tell(designs)
-    assert fitted(loop).predict(loop.history.values)[0] == pytest.approx(loop.history.results, abs=0.1)
+    assert fitted(loop).predict(loop.history.values).predicted["y"][0] == pytest.approx(
+        loop.history.results[:, 0], abs=0.1
+    )
 
 
 def test_a_long_history_is_thinned_but_keeps_its_best(monkeypatch):

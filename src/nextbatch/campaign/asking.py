@@ -1,5 +1,6 @@
 """Asking: proposes a batch with no transaction open, then records it as pending."""
 
+from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 
 from nextbatch.campaign.batch_options import pins_of, wells_of
 from nextbatch.campaign.imports.telling import digest
-from nextbatch.campaign.predicting import predictions, whole_recipes
+from nextbatch.campaign.predicting import predictions, promises, whole_recipes
 from nextbatch.campaign.store.experiment import Experiment
 from nextbatch.campaign.store.ledger import Ledger, Request
 from nextbatch.campaign.store.state import State
@@ -124,7 +125,8 @@ def _propose(
         reasons = explain(surrogate, state.history, list(state.experiments), designs, state.scratch_memory())
         reasons = [each | {"reason": state.with_labels(each["reason"])} if each else each for each in reasons]
         predicted = predictions(state, surrogate, designs)
-        proposals = [a | b | c for a, b, c in zip(proposals, predicted, reasons, strict=True)]
+        for proposal, *more in zip(proposals, predicted, reasons, promises(surrogate, designs), strict=True):
+            proposal.update(ChainMap(*more))
     shared = {name: designs[0][name] for name in question.same if designs and name in designs[0]} | fix
     notes = [*(pool.notes if pool else ()), *batch.notes] + [
         f"The repeat of {control.id} keeps its own {name}, {control.design[name]}."

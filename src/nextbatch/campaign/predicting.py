@@ -8,11 +8,12 @@ import numpy as np
 
 from nextbatch.campaign.imports.telling import read
 from nextbatch.campaign.store.state import State
-from nextbatch.campaign.tables import Table, prediction_columns
+from nextbatch.campaign.tables import CHANCES, Table, computed_cells, exact_columns, prediction_columns
 from nextbatch.data.objectives import Goals
+from nextbatch.digits import rounded
 from nextbatch.errors import InputError, check_count
 from nextbatch.sheets import Reading, Source
-from nextbatch.space.quantities import values_of
+from nextbatch.space.quantities import lacking_from, values_of
 from nextbatch.spec.schema import Design
 
 if TYPE_CHECKING:
@@ -24,17 +25,29 @@ MOST_SAMPLED_ROWS = 5000  # The cost of a joint draw is cubic in them.
 
 
 def predictions(state: State, surrogate: "Surrogate", designs: Sequence[Design]) -> list[dict[str, Any]]:
-    """For each design, `<target>_pred` and `<target>_sd`, and `p_success` once anything has failed."""
+    """For each design, `<name>_pred` and `<name>_sd`, with `p_meets` and `p_success` where they apply."""
     if not designs:
         return []
-    values = values_of(state.spec, designs)
-    mean, sd = surrogate.predict(values)
-    numbers = [both[:, target] for target in range(len(state.spec.targets)) for both in (mean, sd)]
-    columns = dict(zip(prediction_columns(state.spec), numbers, strict=True))
+    values, columns = values_of(state.spec, designs), dict[str, np.ndarray]()
+    predicted, p_meets = surrogate.predict(values)
+    for name, (median, sd) in predicted.items():
+        columns |= {f"{name}_pred": median, f"{name}_sd": sd}
+    if p_meets is not None:
+        columns["p_meets"] = p_meets
     if state.history.failed.any():
         columns["p_success"] = surrogate.success(values)
     return [
         {name: float(column[row]) for name, column in columns.items() if math.isfinite(column[row])}
+        for row in range(len(designs))
+    ]
+
+
+def promises(surrogate: "Surrogate", designs: Sequence[Design]) -> list[dict[str, Any]]:
+    """For each design, what is kept with its proposal so that later forecasts can learn from its result."""
+    values = values_of(surrogate.space.spec, designs)
+    found = {name: surrogate.forecast(name).promises(values).tolist() for name in surrogate.fitted}
+    return [
+        {"promises": {name: [rounded(x, 8) for x in rows[row]] for name, rows in found.items()}}
         for row in range(len(designs))
     ]
 
@@ -45,7 +58,9 @@ def whole_recipes(state: State, table: Source) -> Reading:
     for record in reading.records:
         if stored := state.identified(record):
             record.design = {**stored.design, **record.design}
-        if lacking := [name for name in state.spec.variables if name not in record.design]:
+    lacks = lacking_from(state.spec, [record.design for record in reading.records])
+    for record, lacking in zip(reading.records, lacks, strict=True):
+        if lacking:
             raise InputError(f"{record.place}, column {lacking[0]}: a recipe needs a value here.")
     return reading
 
@@ -75,7 +90,7 @@ class CampaignModel:
             raise InputError(
                 f"{len(values):,} rows are past the limit of {MOST_SAMPLED_ROWS:,} for joint draws."
             )
-        return {name: self._surrogate.sample(name, values, n, rng) for name in self._surrogate.models}
+        return self._surrogate.sample(values, n, rng)
 
     def score(self, table: Source) -> "pd.Series":
         """Gives each row's log acquisition, in view of what is pending. Higher is better."""
@@ -98,15 +113,20 @@ class CampaignModel:
         return values_of(self._state.spec, [record.design for record in reading.records])
 
     def _predictions(self, reading: Reading) -> Table:
-        state, records = self._state, reading.records
-        predicted = predictions(state, self._surrogate, [record.design for record in records])
+        spec, records = self._state.spec, reading.records
+        predicted = predictions(
+            self._state, self._surrogate, designs := [record.design for record in records]
+        )
         ids = ["id"] if any(record.id for record in records) else []
-        failure = ["p_success"] if state.history.failed.any() else []
-        columns = [*ids, *state.spec.variables, *prediction_columns(state.spec), *failure]
-        rows = [
-            {"id": row.id, **row.design, **numbers} for row, numbers in zip(records, predicted, strict=True)
+        chances = [
+            name for name in CHANCES if any(name in row for row in predicted) and name not in spec.units
         ]
-        return Table.of(state.spec, columns, rows, reading.notes)
+        columns = [*ids, *spec.variables, *exact_columns(spec), *prediction_columns(spec), *chances]
+        predicted = [a | b for a, b in zip(predicted, computed_cells(spec, designs), strict=True)]
+        rows = [
+            {"id": row.id, **numbers, **row.design} for row, numbers in zip(records, predicted, strict=True)
+        ]
+        return Table.of(spec, columns, rows, reading.notes)
 
 
 def _index(table: Source, reading: Reading) -> "pd.Index":

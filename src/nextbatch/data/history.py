@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
-from nextbatch.space.quantities import values_of
+from nextbatch.space.quantities import values_of, with_computed
 from nextbatch.spec.schema import Spec, Value, label_code
 
 StatusName = Literal["pending", "done", "failed", "cancelled", "excluded"]
@@ -52,28 +52,32 @@ class History:
     bounds: np.ndarray
     status: np.ndarray  # (rows,) text
     ours: np.ndarray  # (rows,) False for related work, which has another label under a fixed setting
-    proposed: np.ndarray  # (rows,) False for a row that the user brought
+    proposals: np.ndarray  # (rows,) objects: what was said of each when it was proposed, or None
     planned: np.ndarray  # (rows, variables): as proposed; NaN unless it was then made differently
 
     @classmethod
     def of(cls, spec: Spec, trials: Sequence[Trial]) -> "History":
+        names = [name if name in spec.measured else "" for name in spec.targets]
+
         def by_target(rows: Iterable[Mapping[str, float]]) -> np.ndarray:
-            table = [[row.get(name, np.nan) for name in spec.targets] for row in rows]
+            table = [[row.get(name, np.nan) for name in names] for row in rows]
             return np.array(table, dtype=float).reshape(len(trials), len(spec.targets))
 
         values = values_of(spec, [trial.design for trial in trials])
         results = by_target(trial.results if trial.status == "done" else {} for trial in trials)
-        bounds, names = np.full((*results.shape, 2), np.nan), list(spec.targets)
+        bounds = np.full((*results.shape, 2), np.nan)
         for row, trial in enumerate(trials):
             for name, ends in trial.bounds(spec).items() if trial.status == "done" else ():
                 bounds[row, names.index(name)] = ends
                 results[row, names.index(name)] = np.mean([end for end in ends if np.isfinite(end)])
+        measured = np.isfinite(results).any(axis=1)
+        results[measured] = with_computed(spec, values[measured], results[measured])
         return cls(
             values=values,
             results=results,
             bounds=bounds,
             ours=_ours(spec, values),
-            proposed=np.array([bool(trial.proposal) for trial in trials], bool),
+            proposals=np.array([trial.proposal for trial in trials], object),
             noise=by_target(trial.noise for trial in trials),
             status=np.array([trial.status for trial in trials], dtype=str),
             planned=values_of(spec, [trial.planned or {} for trial in trials]),
@@ -90,7 +94,7 @@ class History:
             bounds=unknown[..., 1:],
             status=np.full(count, "done"),
             ours=np.ones(count, bool),
-            proposed=np.ones(count, bool),
+            proposals=np.full(count, {"proposed_by": "study"}, object),
             planned=np.full_like(values, np.nan),
         )
 
@@ -109,6 +113,11 @@ class History:
     def measured(self) -> np.ndarray:
         """Which rows have at least one result."""
         return np.isfinite(self.results).any(axis=1)
+
+    @property
+    def proposed(self) -> np.ndarray:
+        """Which rows nextbatch proposed. The user brought the others."""
+        return np.array([bool(each) and each["proposed_by"] != "user" for each in self.proposals], bool)
 
     @property
     def pending(self) -> np.ndarray:

@@ -51,9 +51,10 @@ def possible_results(surrogate: Surrogate, history: History, memory: Memory) -> 
     results = np.full((DRAWS, len(values), len(targets)), np.nan)
     if not len(values):
         return results
+    draws = surrogate.sample(values, DRAWS, rng)
     for column, name in enumerate(targets):
         if goals.matters(column):
-            results[:, :, column] = surrogate.sample(name, values, DRAWS, rng)
+            results[:, :, column] = draws[name]
     results[rng.random(results.shape[:2]) > surrogate.success(values)] = np.nan
     return results
 

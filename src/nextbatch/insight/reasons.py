@@ -14,7 +14,7 @@ from nextbatch.digits import listed, number, rounded
 from nextbatch.insight.words import amount
 from nextbatch.models.surrogate import Surrogate
 from nextbatch.models.threads import one_thread
-from nextbatch.space.quantities import values_of
+from nextbatch.space.quantities import compute, values_of
 from nextbatch.spec.schema import Design, Spec, label_code
 
 MOST_CHANGES = 4
@@ -37,7 +37,8 @@ def explain(
     values = values_of(spec, designs)
     with one_thread():
         rows, distances = _nearest(surrogate, history, list(wanted), values)
-        predicted, _ = surrogate.predict(values)
+        predicted = {name: median for name, (median, _) in surrogate.predict(values).predicted.items()}
+        predicted |= compute(spec, [name for name in wanted.values() if name in spec.exact], values)
         doubts = [surrogate.models[name].predict(values)[1] for name in wanted.values()]
     far = distances > EXPLORING_DISTANCE * np.sqrt(len(spec.variables))
     exploring = far | (np.max([np.zeros(len(values)), *doubts], axis=0) > EXPLORING_DOUBT)
@@ -50,8 +51,8 @@ def explain(
             "refines": f"Refines {ids[row]}: {changes}.",
             "explores": f"Explores. Nearest is {ids[row]}: {changes}.",
         }[move]
-        gains = predicted[index] - history.results[row]
-        gain = {name: float(gains[c]) for c, name in wanted.items() if np.isfinite(gains[c])}
+        gains = {name: predicted[name][index] - history.results[row, c] for c, name in wanted.items()}
+        gain = {name: float(each) for name, each in gains.items() if np.isfinite(each)}
         outlooks = [
             f"{name} {'+' if change >= 0 else ''}{amount(spec, name, rounded(change, 2))}"
             for name, change in gain.items()
@@ -79,7 +80,7 @@ def _nearest(
 def _changes(surrogate: Surrogate, before: np.ndarray, after: np.ndarray) -> str:
     """The variables that differ, by the largest share of their range first."""
     spec = surrogate.space.spec
-    differing = np.flatnonzero(~np.isclose(before, after, rtol=1e-9, atol=0))
+    differing = np.flatnonzero(~np.isclose(before, after, rtol=1e-9, atol=0, equal_nan=True))
     if not len(differing):
         return ""
     one_each = np.where(np.arange(len(before)) == differing[:, None], after, before)
@@ -97,7 +98,7 @@ def _shown(spec: Spec, column: int, value: float, with_unit: bool) -> str:
     name = spec.variables[column]
     setting = spec.settings.get(name)
     if np.isnan(value):
-        return "unknown"
+        return "left out" if setting and setting.when else "unknown"
     if setting and setting.labels:
         return next((label for label in setting.labels if label_code(label) == value), "another")
     if setting and value == setting.skip:

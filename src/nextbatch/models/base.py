@@ -8,7 +8,7 @@ from nextbatch.models.scale import Normal, Scale
 
 
 class Model(Protocol):
-    """Predicts true values on the latent scale. A subclass inherits the last three methods."""
+    """Predicts true values on the latent scale. A subclass inherits the last four methods."""
 
     scale: Scale
     noise: float  # The variance that measuring adds.
@@ -29,6 +29,10 @@ class Model(Protocol):
 
     def sketch(self) -> "Model":
         """A quicker approximation to search on, or the model itself if it is quick enough."""
+        return self
+
+    def sceptic(self) -> "Model":
+        """A model on the same scale that assumes less of unmeasured regions, or the model itself."""
         return self
 
     def in_units(self, mean: np.ndarray, sd: np.ndarray) -> Normal:

@@ -1,16 +1,14 @@
 """Turns designs into the inputs of a model: numbers from about 0 to 1, whatever the user's units."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from nextbatch.chemistry.derived import DESCRIPTORS
 from nextbatch.data.history import History
 from nextbatch.data.scales import is_geometric
-from nextbatch.errors import InputError
-from nextbatch.space.composition import alloy_of, derived_values
+from nextbatch.space.quantities import descriptors
 from nextbatch.space.space import space_of
 from nextbatch.spec.schema import Spec
 
@@ -42,18 +40,27 @@ def _variables(
 
 
 def _skip_flags(spec: Spec) -> Encoder:
-    """A flag for each step that can be left out."""
-    steps = {name: s.skip for name, s in spec.settings.items() if s.skip is not None and not s.skip_with}
-    columns, skips = [spec.variables.index(name) for name in steps], np.array([*steps.values()])
-    ends = np.repeat([[0.0], [1.0]], len(steps), axis=1)
-    return Encoder([f"{name}\nskipped" for name in steps], lambda values: values[:, columns] == skips, ends)
+    """A flag for each step that can be skipped, and each number that a `when` can leave out."""
+    steps = {
+        name: setting.skip
+        for name, setting in spec.settings.items()
+        if (setting.skip is not None and not setting.skip_with) or (setting.when and not setting.labels)
+    }
+    columns, skips = [spec.variables.index(name) for name in steps], np.array([*steps.values()], float)
+
+    def encode(values: np.ndarray) -> np.ndarray:
+        return np.where(np.isnan(skips), np.isnan(values[:, columns]), values[:, columns] == skips)
+
+    return Encoder(
+        [f"{name}\nskipped" for name in steps], encode, np.repeat([[0.0], [1.0]], len(steps), axis=1)
+    )
 
 
-def _descriptors(spec: Spec) -> list[Encoder]:
-    """What chemistry derives from an alloy's composition."""
-    alloy, names = alloy_of(spec), list(DESCRIPTORS)
-    ends = np.full((2, len(names)), np.nan)
-    return [Encoder(names, partial(derived_values, spec, alloy, names), ends)] if alloy else []
+def _descriptors(spec: Spec) -> Encoder:
+    """Numbers that follow from the recipe: computed quantities, properties, and what chemistry knows."""
+    found = descriptors(spec)
+    names, ends = [each.name for each in found], np.full((2, len(found)), np.nan)
+    return Encoder(names, lambda values: np.column_stack([each(values) for each in found]), ends)
 
 
 def _logarithmic(spec: Spec, history: History) -> dict[str, float]:
@@ -78,7 +85,7 @@ def encoders_of(spec: Spec, history: History, described: bool) -> list[Encoder]:
         _variables(spec, [*logged], floor=np.array([*logged.values()])),
         _variables(spec, labels, labels=True),
         _skip_flags(spec),
-        *(_descriptors(spec) if described else ()),
+        *([_descriptors(spec)] if described else []),
     ]
     return [encoder for encoder in encoders if encoder.names]
 
@@ -116,11 +123,8 @@ class Features:
 
     @cached_property
     def described(self) -> "Features | None":
-        """The same with descriptors, if there are any and chemistry has the data for them."""
-        try:
-            return Features(self.spec, self._history, described=True) if _descriptors(self.spec) else None
-        except InputError:
-            return None
+        """The same with descriptors, if there are any."""
+        return Features(self.spec, self._history, described=True) if descriptors(self.spec) else None
 
     def distances(self, values: np.ndarray, others: np.ndarray) -> np.ndarray:
         """(values, others): how far apart designs are, where a variable's whole span counts 1."""

@@ -3,6 +3,7 @@
 import re
 
 from nextbatch.data.history import History, Memory
+from nextbatch.models.computed import ComputedModel
 from nextbatch.models.encoders import Features
 from nextbatch.models.feasibility import FeasibilityClassifier
 from nextbatch.models.gp.fitting import GPConfig
@@ -40,9 +41,12 @@ def fit_surrogate(spec: Spec, history: History, memory: Memory) -> Surrogate:
     fit = model_factory(features, memory)
     with one_thread():
         for column, (name, target) in enumerate(spec.targets.items()):
-            if len((measured := history.measurements(column)).results):
+            if name in spec.measured and len((measured := history.measurements(column)).results):
                 models[name] = fit_target(fit, name, target, measured, memory)
+        for name in spec.targets if history.measured.any() else ():
+            if name not in spec.measured and models.keys() >= {*spec.from_results.get(name, ())}:
+                models[name] = ComputedModel.of(spec, name, models, history.values[history.measured][-200:])
         if history.failed.any() and history.measured.any():
             tried = history[history.failed | history.measured]
             feasibility = FeasibilityClassifier.fit(features, tried.values, tried.failed)
-    return Surrogate(space_of(spec), features, models, feasibility)
+    return Surrogate(space_of(spec), history, features, models, feasibility)

@@ -42,10 +42,13 @@ class Scale:
         unwarped = self.unwarped(results)
         return self.warp.log_slope(unwarped) - (self.sign * unwarped if self.logarithmic else 0)
 
+    def possible_mean(self, mean: np.ndarray) -> np.ndarray:
+        """Stops an impossible latent mean at the edge, where half of its interval is left to be shown."""
+        return np.minimum(np.maximum(mean, self._latent_ends[0]), self._latent_ends[1])
+
     def in_units(self, mean: np.ndarray, sd: np.ndarray) -> Normal:
         """The median, and the standard deviation that gives the right 90 % width, in the user's units."""
-        # An impossible mean stops at the edge, so that half of its interval is left to show the uncertainty.
-        mean = np.minimum(np.maximum(mean, self._latent_ends[0]), self._latent_ends[1])
+        mean = self.possible_mean(mean)
         low, median, high = self.to_results(mean + np.multiply.outer([-INTERVAL_Z, 0, INTERVAL_Z], sd))
         return median, np.abs(high - low) / (2 * INTERVAL_Z)
 

@@ -1,37 +1,67 @@
 """What a campaign's results predict: a model for each target, and one for where recipes fail."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
+from nextbatch.data.history import History
 from nextbatch.models.base import Model
 from nextbatch.models.encoders import Features
 from nextbatch.models.feasibility import FeasibilityClassifier
-from nextbatch.models.scale import Normal
+from nextbatch.models.forecast import Forecast
+from nextbatch.models.outlook import Outlook, outlook
+from nextbatch.space.quantities import compute
 from nextbatch.space.space import Space
 
 
 @dataclass(frozen=True)
 class Surrogate:
     space: Space
+    history: History
     features: Features
     models: dict[str, Model]  # Only of targets that have a result.
     feasibility: FeasibilityClassifier | None  # None until recipes have both failed and worked.
+    _forecasts: dict[str, Forecast] = field(default_factory=dict, init=False)
 
-    def predict(self, values: np.ndarray) -> Normal:
-        """(designs, targets) twice: the median and standard deviation of a new measurement."""
-        mean, sd = np.full((2, len(values), len(self.space.spec.targets)), np.nan)
-        for column, name in enumerate(self.space.spec.targets):
-            if model := self.models.get(name):
-                mean[:, column], sd[:, column] = model.in_units(*model.predict(values))
-        return mean, sd
+    def forecast(self, name: str) -> Forecast:
+        """What users are shown of one measured target. It is worked out on first use."""
+        if name not in self._forecasts:
+            history, column = self.history, list(self.space.spec.targets).index(name)
+            history = history[np.isfinite(history.results[:, column])]
+            promised = np.array(
+                [
+                    (proposal or {}).get("promises", {}).get(name, [np.nan] * 5)
+                    for proposal in history.proposals
+                ]
+            )
+            self._forecasts[name] = Forecast.of(
+                self.models[name], self.features, history.measurements(column), promised
+            )
+        return self._forecasts[name]
 
-    def sample(self, name: str, values: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-        """(count, designs): joint draws of new measurements of one target."""
-        model = self.models[name]
-        truths = model.sample(values, count, rng)
-        return model.scale.to_results(truths + rng.normal(0, model.noise**0.5, truths.shape))
+    @property
+    def fitted(self) -> list[str]:
+        """The measured targets that have a model."""
+        return [name for name in self.models if name in self.space.spec.measured]
+
+    def predict(self, values: np.ndarray) -> Outlook:
+        latent = {name: self.forecast(name).latent(values) for name in self.fitted}
+        return outlook(self.space.spec, values, latent, {name: self.models[name].scale for name in latent})
+
+    def sample(self, values: np.ndarray, count: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        """(count, designs) by name: joint draws of new measurements, and of what is computed from them."""
+        spec, draws = (
+            self.space.spec,
+            {name: self.forecast(name).sample(values, count, rng) for name in self.fitted},
+        )
+        names = [
+            name
+            for name in (*spec.exact, *spec.from_results)
+            if draws.keys() >= {*spec.from_results.get(name, ())}
+        ]
+        computed = compute(spec, names, values, draws)
+        return draws | {name: np.broadcast_to(each, (count, len(values))) for name, each in computed.items()}
 
     def log_success(self, values: np.ndarray) -> np.ndarray:
         return self.feasibility.log_chance(values) if self.feasibility else np.zeros(len(values))

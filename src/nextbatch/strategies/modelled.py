@@ -24,7 +24,10 @@ class Modelled(Strategy):
         super().__init__(round)
         if portfolio:
             self.name, self.options = portfolio.name, portfolio.options
-        columns = (column for c, column in enumerate(round.history.results.T) if round.goals.matters(c))
+        spec, wanted = round.space.spec, round.goals.matters
+        fitted = [c for c, name in enumerate(spec.targets) if wanted(c) and name not in spec.exact]
+        fitted = fitted or [c for c in range(len(spec.targets)) if wanted(c)]
+        columns = (column for c, column in enumerate(round.history.results.T) if c in fitted)
         known = (column[np.isfinite(column)] for column in columns)
         self.informed = any(len(results) >= LEAST_RESULTS and np.ptp(results) > 0 for results in known)
 

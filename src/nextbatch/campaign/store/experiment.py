@@ -61,7 +61,7 @@ class Experiment(Trial):
         found = (
             (name, bounds_of(cell.text, spec.units[name] or self.units.get(name)))
             for name, cell in cells
-            if name in spec.targets
+            if name in spec.measured
         )
         return {name: ends for name, ends in found if ends and name not in self.results}
 

@@ -7,12 +7,14 @@ import numpy as np
 
 from nextbatch.models.base import Model
 from nextbatch.models.encoders import Features, distinct
+from nextbatch.models.gp.kernel import Kernel
 from nextbatch.models.gp.observations import Observations
 from nextbatch.models.gp.process import GaussianProcess, measurement_variances
 from nextbatch.models.scale import Normal, Scale
 
 MOST_RECIPES = 2000  # Beyond this the process is conditioned on a subset.
 LARGE_RECIPES, SKETCHED_RECIPES = 1000, 500
+SCEPTIC_REACH = 0.5  # Its length scale, as a share of the usual distance between two recipes.
 
 
 class GPModel(Model):
@@ -55,6 +57,20 @@ class GPModel(Model):
     def sketch(self) -> "GPModel":
         large = len(self.seen.points) > LARGE_RECIPES
         return self.conditioned(self.seen.subset(SKETCHED_RECIPES)) if large else self
+
+    def sceptic(self) -> "GPModel":
+        """Has no trend, and forgets a result sooner: it comes back to the mean where the data end."""
+        gp, kernel, points = self.gp, self.gp.kernel, self.seen.points
+        others = np.roll(points, len(points) // 2 + 1, axis=0)
+        gaps = np.where(kernel.categorical, points != others, points - others) / kernel.scales
+        scales = kernel.scales * (SCEPTIC_REACH * np.median(np.linalg.norm(gaps, axis=1)) or 1.0)
+        plain = Kernel.coupled(kernel.categorical, scales, 1.0, 1.0)
+        return GPModel(
+            self.features,
+            GaussianProcess.conditioned(plain, gp.noise, gp.warp, self.seen),
+            self.scale,
+            self.seen,
+        )
 
     def conditioned(self, seen: Observations) -> "GPModel":
         """With the same hyperparameters, on other results."""

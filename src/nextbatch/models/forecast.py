@@ -1,0 +1,132 @@
+"""The predictions that users see, which are more cautious than those that steer the search.
+
+A search picks the designs on which a model is most hopeful, and so those on which it is most often wrong.
+A forecast therefore blends the model with its sceptic, and scales the uncertainty. Both amounts are learned:
+from the campaign's earlier proposals, and from predicting whole regions of the data without their results.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from nextbatch.data.history import Measurements
+from nextbatch.models.base import Model
+from nextbatch.models.encoders import Features
+from nextbatch.models.scale import INTERVAL_Z, Normal
+
+# The grid on which the sceptic's weight and the factor on the standard deviation are integrated.
+WEIGHTS = np.append(0, np.geomspace(0.003, 1, 15))[:, None, None]
+FACTORS = np.geomspace(0.25, 4, 21)[:, None]
+USUAL_FACTOR, FACTOR_SD = 1.15, 0.25  # Its prior is log-normal.
+TAIL, TAIL_Z = 4, 2.132  # Errors follow Student's t with these degrees of freedom, and this 95th percentile.
+REGIONS, MOST_CHECKED = 4, 120
+REGIONS_WORTH = 8  # In proposals: the errors within a region are far from independent.
+MEMORY = 24  # A proposal's say falls by a factor of e with this many later ones.
+
+
+class Checks(NamedTuple):
+    """Predictions that can be compared with a result. Each row is on a scale of its own."""
+
+    promises: np.ndarray  # (checks, 4): the model's mean and standard deviation, then the sceptic's.
+    outcomes: np.ndarray
+    weights: np.ndarray
+
+
+@dataclass(frozen=True)
+class Forecast:
+    model: Model
+    sceptic: Model
+    weight: float  # The sceptic's.
+    factor: float
+
+    @classmethod
+    def of(cls, model: Model, features: Features, measured: Measurements, promised: np.ndarray) -> "Forecast":
+        """`promised` has what `promises` said of each measurement when it was proposed, or NaN."""
+        sceptic = model.sceptic()
+        exact = (
+            np.isnan(measured.bounds[:, 0]) if measured.bounds is not None else np.ones(len(promised), bool)
+        )
+        checks = [_of_proposals(measured.results, np.where(exact[:, None], promised, np.nan))]
+        if len(checks[0].outcomes) < MEMORY and exact.any():
+            checks.append(
+                _of_regions(model, sceptic, features, measured.values[exact], measured.results[exact])
+            )
+        return cls(model, sceptic, *_calibrated(Checks(*map(np.concatenate, zip(*checks, strict=True)))))
+
+    def latent(self, values: np.ndarray) -> Normal:
+        """The mean and standard deviation of a new measurement, on the latent scale."""
+        mean, sd = _blended(self.weight, *self._both(values))
+        return mean, np.maximum(self.factor * sd, self.model.noise**0.5 * min(self.factor, 1))
+
+    def sample(self, values: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+        """(count, designs): new measurements in the user's units, correlated as the model has them."""
+        model, (mean, sd) = self.model, self.latent(values)
+        draws = model.sample(values, count, rng) + rng.normal(0, model.noise**0.5, (count, len(values)))
+        own_mean, own_sd = _measured(model, model.predict(values))
+        return model.scale.to_results(model.scale.possible_mean(mean) + sd * (draws - own_mean) / own_sd)
+
+    def promises(self, values: np.ndarray) -> np.ndarray:
+        """(designs, 5), to keep for later forecasts: both predictions, and whether they are of logarithms."""
+        scale, (mean, sd, other_mean, other_sd) = self.model.scale, self._both(values)
+        in_units = scale.in_logarithms().in_units
+        logarithmic = np.full(len(values), scale.logarithmic)
+        return np.column_stack([*in_units(mean, sd), *in_units(other_mean, other_sd), logarithmic])
+
+    def _both(self, values: np.ndarray) -> tuple[np.ndarray, ...]:
+        return (
+            *_measured(self.model, self.model.predict(values)),
+            *_measured(self.model, self.sceptic.predict(values)),
+        )
+
+
+def _measured(model: Model, truth: Normal) -> Normal:
+    return truth[0], np.sqrt(truth[1] ** 2 + model.noise)
+
+
+def _blended(weight: np.ndarray | float, *both: np.ndarray) -> Normal:
+    """The moments of a mixture of two normal distributions: their disagreement adds to the variance."""
+    mean, sd, other_mean, other_sd = both
+    gap = other_mean - mean
+    return mean + weight * gap, np.sqrt((1 - weight) * (sd**2 + weight * gap**2) + weight * other_sd**2)
+
+
+def _of_proposals(results: np.ndarray, promised: np.ndarray) -> Checks:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        outcomes = np.where(promised[:, 4] == 1, np.log(results), results)
+    rows = np.flatnonzero(np.isfinite(outcomes) & (promised[:, 1] > 0))[-3 * MEMORY :]
+    return Checks(promised[rows, :4], outcomes[rows], np.exp(-np.arange(len(rows))[::-1] / MEMORY))
+
+
+def _of_regions(
+    model: Model, sceptic: Model, features: Features, values: np.ndarray, results: np.ndarray
+) -> Checks:
+    """Divides the designs among a few centres that lie far apart, and holds out each region in turn."""
+    distances = features.distances(values, values[:1])
+    for _ in range(REGIONS):
+        distances = np.hstack(
+            [distances, features.distances(values, values[[distances.min(axis=1).argmax()]])]
+        )
+    region, rows = distances[:, 1:].argmin(axis=1), slice(None, None, 1 + len(values) // MOST_CHECKED)
+    both = np.column_stack(
+        [each for m in (model, sceptic) for each in _measured(model, m.held_out(values, region))]
+    )
+    outcomes = model.scale.to_latent(results[rows])
+    usable = np.isfinite(outcomes)
+    weights = np.full(usable.sum(), min(REGIONS_WORTH / len(outcomes), 0.5))
+    return Checks(both[rows][usable], outcomes[usable], weights)
+
+
+def _calibrated(checks: Checks) -> tuple[float, float]:
+    """The posterior means of the sceptic's weight and of the factor."""
+    mean, sd = _blended(WEIGHTS, *checks.promises.T)
+    scale = FACTORS * sd * (INTERVAL_Z / TAIL_Z)
+    log_densities = -np.log(scale) - (TAIL + 1) / 2 * np.log1p(((checks.outcomes - mean) / scale) ** 2 / TAIL)
+    weights, log_factors = WEIGHTS[:, :, 0], np.log(FACTORS[:, 0])
+    log_prior = (
+        np.log(weights + 0.01) - 2 * weights - ((log_factors - np.log(USUAL_FACTOR)) / FACTOR_SD) ** 2 / 2
+    )
+    log_posterior = log_densities @ checks.weights + log_prior
+    posterior = np.exp(log_posterior - log_posterior.max())
+    posterior /= posterior.sum()
+    return float((posterior * weights).sum()), float(np.exp((posterior * log_factors).sum()))

@@ -54,6 +54,5 @@ def run(group, seed):
             result = function({name: row[name] for name in campaign.spec.variables})
             cells = result if isinstance(result, dict) else dict.fromkeys(spec["targets"], result)
             campaign.tell([{"id": row["id"], **cells}])
-        state = campaign.state()
-        states.append((state.spec, state.history, state.scratch_memory()))
+        states.append(campaign.state())
     return kind, batch, states

@@ -65,7 +65,7 @@ def test_the_best_so_far_follows_the_goal_and_the_limits(goal, records):
 def test_with_only_a_ceiling_lower_is_better_and_a_recorded_target_may_be_missing():
     rows = [{"x": 0, "y": 9, "z": 1}, {"x": 1, "y": 5}, {"x": 2, "y": 7}, {"x": 3, "y": 3}]
     campaign = campaign_of(rows, y={"at_most": 8}, z={})
-    assert [row["y"] for row in campaign.status(refresh=False)["best_measured"]] == [5]
+    assert [row["y"] for row in campaign.status(refresh=False)["best_measured"]] == [5, 7, 3]
     (picture,) = result_pictures(campaign.state())
     assert list(dict.fromkeys(y for _, y in line(picture, "best so far"))) == [5, 3]
 

@@ -10,6 +10,7 @@ from nextbatch.acquisition.ehvi import LogEHVI
 from nextbatch.acquisition.log_ei import LogEI
 from nextbatch.acquisition.objective import Objective, Posterior
 from nextbatch.acquisition.penalties import LocalPenalty
+from nextbatch.data.best import counting
 from nextbatch.data.history import History
 from nextbatch.data.objectives import Goals
 from nextbatch.data.pareto import standing
@@ -47,8 +48,9 @@ class Acquisition:
 
     @classmethod
     def of(cls, surrogate: Surrogate, goals: Goals, history: History, space: Space) -> "Acquisition":
-        """Takes the measured designs as the baseline. One that lies outside `space` is moved into it."""
-        measured = history[history.measured]
+        """Takes the designs that count as the baseline, or else all. One outside `space` is moved into it."""
+        counted = counting(space.spec, history)
+        measured = history[counted if counted.any() else history.measured]
         if len(measured) > MOST_BASELINE:
             measured = measured[np.argsort(standing(goals.utilities(measured.results)))[:MOST_BASELINE]]
         values = measured.values

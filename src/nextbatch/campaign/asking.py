@@ -98,14 +98,14 @@ def _propose(
     controls = [_control(state, id) for id in question.repeat]
     pool = None if question.candidates is None else whole_recipes(state, question.candidates)
     candidates = pool.records if pool else None
-    batch = Batch(state.memory)
+    batch, screened = Batch(state.memory), state.screened
     if (wanted := int(question.n) - len(controls)) > 0:
         batch = next_batch(
             spec,
-            state.history,
+            screened.history,
             wanted,
             np.random.default_rng([spec.seed or 0, state.round]),
-            state.scratch_memory(),
+            state.scratch_memory() | screened.memory,
             fix=fix,
             same=list(question.same),
             candidates=None if candidates is None else [record.design for record in candidates],
@@ -122,13 +122,15 @@ def _propose(
         for proposal, index in zip(proposals, batch.candidate_rows, strict=False):
             proposal["candidate_row"] = candidates[index].row
     if question.explained and designs and (surrogate := batch.surrogate or state.surrogate):
-        reasons = explain(surrogate, state.history, list(state.experiments), designs, state.scratch_memory())
+        reasons = explain(
+            surrogate, screened.history, list(state.experiments), designs, state.scratch_memory()
+        )
         reasons = [each | {"reason": state.with_labels(each["reason"])} if each else each for each in reasons]
         predicted = predictions(state, surrogate, designs)
         for proposal, *more in zip(proposals, predicted, reasons, promises(surrogate, designs), strict=True):
             proposal.update(ChainMap(*more))
     shared = {name: designs[0][name] for name in question.same if designs and name in designs[0]} | fix
-    notes = [*(pool.notes if pool else ()), *batch.notes] + [
+    notes = [*screened.notes, *(pool.notes if pool else ()), *batch.notes] + [
         f"The repeat of {control.id} keeps its own {name}, {control.design[name]}."
         for control in controls
         for name, value in shared.items()

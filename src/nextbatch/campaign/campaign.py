@@ -197,6 +197,10 @@ class Campaign:
         """Set variables or results, by name. None erases a result. The old values stay in the log."""
         return editing.edit(self.ledger, "correct", [id], editing.correct(_by_name("values", values)), note)
 
+    def confirm(self, ids: Ids, *, note: str | None = None) -> Receipt:
+        """Say that these experiments' results are right, so that none is taken for a typing error."""
+        return editing.confirm(self.ledger, _listed(ids), note)
+
     def fail(self, ids: Ids, *, note: str | None = None) -> Receipt:
         """Record that a recipe could not be made or measured, so that proposals avoid its like."""
         return editing.edit(self.ledger, "fail", _listed(ids), editing.fail, note)

@@ -8,6 +8,7 @@ from nextbatch.campaign.imports.merging import merged
 from nextbatch.campaign.imports.telling import read
 from nextbatch.campaign.own_designs import from_grams, renewed
 from nextbatch.campaign.receipt import Receipt
+from nextbatch.campaign.screening import is_vouched_for
 from nextbatch.campaign.store.experiment import UNDONE, Event, Experiment, cells_of, differences
 from nextbatch.campaign.store.ledger import Ledger
 from nextbatch.campaign.store.state import State, some
@@ -15,7 +16,7 @@ from nextbatch.data.history import Memory
 from nextbatch.errors import InputError, did_you_mean
 
 Edit = Callable[[State, Experiment], Experiment]
-UNDOABLE = ("tell", "run", "add", "correct", "fail", "cancel", "exclude", "include")
+UNDOABLE = ("tell", "run", "add", "correct", "fail", "cancel", "exclude", "include", "confirm")
 
 
 def edit(ledger: Ledger, kind: str, ids: Iterable[str], change: Edit, note: str | None = None) -> Receipt:
@@ -25,9 +26,7 @@ def edit(ledger: Ledger, kind: str, ids: Iterable[str], change: Edit, note: str 
         named = map(writer.state.named, ids)
         versions = []
         for old in {experiment.id: experiment for experiment in named}.values():
-            new = change(writer.state, old)
-            if note and note not in (new.note or ""):
-                new = replace(new, note=f"{new.note}; {note}" if new.note else note)
+            new = _noted(change(writer.state, old), note)
             if cells := differences(old, new):
                 versions.append(new)
                 receipt.changed.append({"id": old.id, "row": None, "cells": cells})
@@ -36,6 +35,30 @@ def edit(ledger: Ledger, kind: str, ids: Iterable[str], change: Edit, note: str 
         if versions:
             receipt.event = writer.append(kind, "", versions).number
     return receipt
+
+
+def confirm(ledger: Ledger, ids: Iterable[str], note: str | None = None) -> Receipt:
+    """Vouches for the results of these experiments. The event is the record of that, so no cell changes."""
+    receipt = Receipt("confirm")
+    with ledger.writing() as writer:
+        versions = []
+        for old in {experiment.id: experiment for experiment in map(writer.state.named, ids)}.values():
+            if not old.results:
+                raise InputError(f"{old.id} has no measured number to confirm. Nothing was changed.")
+            if all(is_vouched_for(old, name) for name in old.results):
+                receipt.skipped.append({"id": old.id, "row": None, "why": "confirmed already"})
+                continue
+            versions.append(_noted(old, note))
+            cells = [*confirmed_cells(old), *differences(old, versions[-1])]
+            receipt.changed.append({"id": old.id, "row": None, "cells": cells})
+        if versions:
+            receipt.event = writer.append("confirm", "", versions).number
+    return receipt
+
+
+def confirmed_cells(experiment: Experiment) -> list[dict[str, Any]]:
+    """Lists a confirmation as receipts and the log list a change."""
+    return [{"name": f"confirmed {name}", "old": None, "new": y} for name, y in experiment.results.items()]
 
 
 def fail(_: State, experiment: Experiment) -> Experiment:
@@ -185,6 +208,12 @@ def _taken_back(latest: Experiment, written: Experiment, before: Experiment) -> 
         name: back(*(getattr(version, name) for version in (before, written, latest))) for name in names
     }
     return _settled(replace(latest, **fields))
+
+
+def _noted(experiment: Experiment, note: str | None) -> Experiment:
+    if not note or note in (experiment.note or ""):
+        return experiment
+    return replace(experiment, note=f"{experiment.note}; {note}" if experiment.note else note)
 
 
 def _settled(experiment: Experiment) -> Experiment:

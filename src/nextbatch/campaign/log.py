@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
+from nextbatch.campaign.editing import confirmed_cells
 from nextbatch.campaign.store.experiment import differences
 from nextbatch.campaign.store.ledger import Ledger
 
@@ -14,9 +15,9 @@ def log(ledger: Ledger, id: str | None) -> list[dict[str, Any]]:
     for experiment in [state.named(id)] if id else state.experiments.values():
         for version in experiment.versions():
             if version.previous:
-                changed[version.event].append(
-                    {"id": version.id, "cells": differences(version.previous, version)}
-                )
+                cells = confirmed_cells(version) if version.event.kind == "confirm" else []
+                cells += differences(version.previous, version)
+                changed[version.event].append({"id": version.id, "cells": cells})
             else:
                 added[version.event].append(version.id)
     undone = {int(event.source) for event in events if event.kind == "undo"}

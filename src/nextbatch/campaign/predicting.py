@@ -99,8 +99,8 @@ class CampaignModel:
         from nextbatch.acquisition.acquisition import Acquisition
 
         state, reading = self._state, self._read(table)
-        goals = Goals.of(state.spec, state.history, state.memory)
-        acquisition = Acquisition.of(self._surrogate, goals, state.history, self._surrogate.space)
+        goals = Goals.of(state.spec, state.screened.history, state.memory)
+        acquisition = Acquisition.of(self._surrogate, goals, state.screened.history, self._surrogate.space)
         return pd.Series(acquisition(self._values(reading)), _index(table, reading), name="score")
 
     def _read(self, table: Source) -> Reading:

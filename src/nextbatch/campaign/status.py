@@ -8,14 +8,16 @@ from typing import Any
 import numpy as np
 
 from nextbatch.campaign.review_options import USUAL_BATCH, checked_batch, checked_worth, goal_names
+from nextbatch.campaign.screening import unchecked
+from nextbatch.campaign.standing import Standing
 from nextbatch.campaign.store.ledger import Ledger
 from nextbatch.campaign.store.state import State
 from nextbatch.data.history import STATUSES
-from nextbatch.data.objectives import Goals
-from nextbatch.data.pareto import hypervolume
 from nextbatch.digits import counted, listed
+from nextbatch.space.quantities import leave_out
 
-GROWTH_POINTS = 8
+REVIEW_FORMAT = 2  # A stored review of another is stale.
+ONLY_ADDING = ("ask", "tell", "run", "fail", "cancel")  # Events that leave earlier advice in force.
 
 
 class Status(dict[str, Any]):
@@ -36,16 +38,10 @@ class Status(dict[str, Any]):
 
 def status_of(ledger: Ledger) -> Status:
     stored, state = ledger.review(), ledger.state()
-    spec, history = state.spec, state.history
-    goals = Goals.of(spec, history, state.memory)
-    experiments = list(state.experiments.values())
+    spec, experiments = state.spec, list(state.experiments.values())
     counts = Counter(experiment.status for experiment in experiments)
-
-    def best(row: int) -> dict[str, Any]:
-        experiment = experiments[row]
-        cells = {**experiment.design, **experiment.results}
-        return {"id": experiment.id, **{name: cells.get(name) for name in spec.units}}
-
+    review = _fresh(stored, state)
+    standing = Standing(state, _suspects_in(review, state) if review else unchecked(state))
     return Status(
         revision=state.event.number,
         strategy=spec.strategy,
@@ -56,13 +52,28 @@ def status_of(ledger: Ledger) -> Status:
         counts={name: counts[name] for name in STATUSES},
         pending=[experiment.id for experiment in experiments if experiment.status == "pending"],
         crashed=[experiment.id for experiment in experiments if experiment.crash],
-        scales=goals.scales,
-        pareto=goals.pareto,
-        best_measured=[best(row) for row in goals.front(history.results)],
-        growth=_growth(goals, history.results[history.measured]),
+        scales=standing.goals.scales,
+        pareto=standing.goals.pareto,
+        best_measured=standing.described(standing.best),
+        set_apart=standing.set_apart(reviewed=bool(review)),
+        growth=standing.growth(),
         review=stored[1] if stored else None,
-        review_is_stale=bool(experiments) and (not stored or stored[0] != state.evidence),
+        review_is_stale=bool(experiments) and not review,
     )
+
+
+def _fresh(stored: tuple[int, dict[str, Any]] | None, state: State) -> dict[str, Any] | None:
+    """Gives the stored review if it is of the results as they stand."""
+    return (
+        stored[1]
+        if stored and (stored[0], stored[1].get("format")) == (state.evidence, REVIEW_FORMAT)
+        else None
+    )
+
+
+def _suspects_in(review: Mapping[str, Any], state: State) -> list[tuple[int, int]]:
+    ids, names = list(state.experiments), list(state.spec.targets)
+    return [(ids.index(suspect["id"]), names.index(suspect["target"])) for suspect in review["suspects"]]
 
 
 def refresh_review(
@@ -77,12 +88,25 @@ def refresh_review(
         "worth": checked_worth(spec, worth),
         "batch": checked_batch(before.get("batch", USUAL_BATCH) if batch is None else batch),
     }
-    if stored and stored[0] == state.evidence and options == before and not force:
-        return stored[1]
+    if (fresh := _fresh(stored, state)) and options == before and not force:
+        return fresh
     from nextbatch.insight.review import review
 
-    found = review(spec, state.history, list(state.experiments), state.scratch_memory(), **options)
-    found |= {"options": options, **outside_the_space(state)}
+    earlier = None
+    if stored and stored[1].get("format") == REVIEW_FORMAT and options == before:
+        kinds = {event.kind for event in ledger.events() if event.number > stored[0]}
+        earlier = stored[1]["stopping"] if kinds.issubset(ONLY_ADDING) else None
+    screened, ids = state.screened, list(state.experiments)
+    found = review(
+        spec,
+        screened.history,
+        ids,
+        state.scratch_memory(),
+        suspects=screened.suspects,
+        earlier=earlier,
+        **options,
+    )
+    found |= {"format": REVIEW_FORMAT, "options": options, **outside_the_space(state)}
     ledger.store_review(state.evidence, found)
     return found
 
@@ -92,8 +116,8 @@ def outside_the_space(state: State) -> dict[str, int]:
     from nextbatch.space.space import space_of
 
     space = space_of(state.spec)
-    values = state.history.values[state.history.measured]
-    values = values[np.isfinite(values).all(axis=1)]
+    values = state.history.values[state.history.measured & state.history.ours]
+    values = values[(np.isfinite(values) | leave_out(state.spec, values)).all(axis=1)]
     inside = space.within_bounds(values)
     return {"out_of_bounds": int((~inside).sum()), "off_grid": int((~space.on_grid(values[inside])).sum())}
 
@@ -102,32 +126,3 @@ def outside_sentence(counts: Mapping[str, Any]) -> str:
     words = {"off_grid": "off the grid", "out_of_bounds": "out of bounds"}
     found = [f"{counted(counts[key], 'row')} {word}" for key, word in words.items() if counts[key]]
     return f"The model also learns from {listed(found)}." if found else ""
-
-
-def reference_below(utilities: np.ndarray) -> np.ndarray:
-    """The corner from which a hypervolume counts: just beyond the worst value of each goal."""
-    worst, best = np.nanmin(utilities, axis=0), np.nanmax(utilities, axis=0)
-    return worst - 0.01 * np.where(best > worst, best - worst, 1.0)
-
-
-def _growth(goals: Goals, results: np.ndarray) -> list[dict[str, Any]]:
-    """At a few points of the campaign: the best so far, or the front's size and share of today's volume."""
-    utilities = goals.utilities(results)
-    if not len(front := goals.front(results)) or not goals.columns:
-        return []
-    reference = reference_below(utilities)
-    whole = hypervolume(utilities[front], reference) if goals.pareto else 1.0
-    growth = []
-    for count in np.unique(np.ceil(np.linspace(0, len(results), GROWTH_POINTS + 1)[1:]).astype(int)):
-        rows = goals.front(results[:count])
-        point: dict[str, Any] = {"results": int(count)}
-        if goals.pareto:
-            point |= {"front": len(rows), "volume": hypervolume(utilities[rows], reference) / whole}
-        elif not len(rows):
-            continue
-        else:
-            point["best"] = float(
-                utilities[rows[0], 0] if goals.weighted else results[rows[0], goals.columns[0]]
-            )
-        growth.append(point)
-    return growth

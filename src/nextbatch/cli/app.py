@@ -24,6 +24,7 @@ COMMANDS = {
     "Each round": [batches.ask, results.tell, overview.status, batches.pending, batches.predict],
     "Put right": [
         edits.correct,
+        edits.confirm,
         edits.fail,
         edits.cancel,
         edits.exclude,

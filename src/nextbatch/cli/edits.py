@@ -41,6 +41,7 @@ def _marking(name: str, help: str) -> Callable[..., None]:
     return command
 
 
+confirm = _marking("confirm", "Say that a result which looks like a typing error is right.")
 fail = _marking("fail", "Record that a recipe failed, so that proposals avoid its like.")
 cancel = _marking("cancel", "Record that a pending design will not be made.")
 exclude = _marking("exclude", "Keep an experiment on record, but out of the model.")

@@ -1,6 +1,8 @@
 """Commands that show where a campaign stands, and how it got there."""
 
 from datetime import datetime
+from itertools import groupby
+from operator import itemgetter
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
     from nextbatch.campaign.status import Status
     from nextbatch.campaign.store.state import State
 
-FRONT_SHOWN = 12
+FRONT_SHOWN, APART_SHOWN = 12, 3
 
 
 def status(
@@ -44,7 +46,7 @@ def status(
         return
     show_standing(campaign.state(), found)
     if found["review"]:
-        show_review(campaign.state(), found["review"])
+        show_review(path, campaign.state(), found["review"])
         if found["review"]["stopping"] and not found["review"]["options"]["worth"]:
             say(f"\nTo set the gain that counts: nextbatch status {path} --worth TARGET=GAIN", "dim")
     if found["review_is_stale"]:
@@ -66,17 +68,21 @@ def show_standing(state: "State", found: "Status") -> None:
         say(f"The figure of merit divides {', '.join(terms)}.")
 
     if best := found["best_measured"]:
-        heading(
-            f"Pareto front, as measured: {counted(len(best), 'design')}"
-            if found["pareto"]
-            else "Best measured"
-        )
-        rows = evenly(best, FRONT_SHOWN)
-        show_designs(state.spec, [row | {"id": state.with_labels(row["id"])} for row in rows])
-        if len(rows) < len(best):
-            say(f"These are {len(rows)} from along the front; --json lists them all.")
+        title = "Best measured"
+        if found["pareto"]:
+            title = f"Pareto front, as measured: {counted(len(best), 'design')}"
+        elif all(target.goal is None for target in state.spec.targets.values()):
+            title = f"Within every limit: {counted(len(best), 'recipe')}"
+        heading(title)
+        _show_rows(state, evenly(best, FRONT_SHOWN))
+        if len(best) > FRONT_SHOWN:
+            say(f"These are {FRONT_SHOWN} of them, from first to last; --json lists them all.")
     elif found["counts"]["done"]:
-        say("No experiment yet has a result for every goal and meets every limit.")
+        which = "that counts " if found["set_apart"] else ""
+        say(f"No experiment {which}yet has a result for every goal and meets every limit.")
+    for why, rows in groupby(found["set_apart"], itemgetter("why")):
+        heading(f"Set apart: {why}")
+        _show_rows(state, list(rows)[:APART_SHOWN])
     if len(growth := found["growth"]) > 1:
         heading("Growth of the front" if found["pareto"] else "Progress")
         columns = {
@@ -86,6 +92,10 @@ def show_standing(state: "State", found: "Status") -> None:
             "best so far": [number(point["best"], 6) if "best" in point else "" for point in growth],
         }
         show_columns(columns)
+
+
+def _show_rows(state: "State", rows: list[dict[str, Any]]) -> None:
+    show_designs(state.spec, [row | {"id": state.with_labels(row["id"])} for row in rows])
 
 
 def export(

@@ -7,51 +7,87 @@ import numpy as np
 from nextbatch.digits import listed
 from nextbatch.insight.words import amount
 from nextbatch.models.base import Model
+from nextbatch.models.scale import INTERVAL_Z
+from nextbatch.space.quantities import leave_out, values_of
 from nextbatch.spec.schema import Spec, label_code
 
 POINTS, MOST_LABELS, MOST_EFFECTS = 9, 12, 12
 MOST_RECIPES, LEAST_RECIPES = 32, 3
 WORK = 3e7  # Designs × known recipes × variables, which bounds the time.
 NOTABLE_SHARE, MOST_NAMED = 0.05, 4
+DRAWS, BAND_RECIPES, CLEAR_Z = 200, 6, 2.5
 
 
 def effects(spec: Spec, model: Model, values: np.ndarray) -> list[dict[str, Any]]:
-    """`values` are the measured designs. A share is of the prediction's variation, with interactions."""
-    width = len(spec.variables)
+    """Gives a curve for each variable, from the measured designs in `values` as if made in our own context.
+
+    A share is of the prediction's variation, with interactions. `low` and `high` bound the curve's shape, and
+    not its level, with 90 % confidence.
+    """
+    width, rng = len(spec.variables), np.random.default_rng(0)
     count = int(np.clip(WORK / (POINTS * width**2 * min(len(values), 2000)), LEAST_RECIPES, MOST_RECIPES))
-    recipes = values[np.random.default_rng(0).permutation(len(values))[:count]]
+    recipes = values[rng.permutation(len(values))[:count]]
+    context = {name: setting.fixed for name, setting in spec.settings.items() if setting.fixed is not None}
+    ours = values_of(spec, [context])[0]
+    recipes = np.where(np.isin(spec.variables, [*context]), ours, recipes)
     found = []
     for column, name in enumerate(spec.variables):
         setting = spec.settings.get(name)
         skip = setting.skip if setting else None
         shown, stops = _stops(values[:, column], setting.labels if setting else None, skip)
         # Leaving a step out counts once, for the setting that the others follow.
-        leads = setting and not setting.skip_with
+        leads = setting and not setting.skip_with and not setting.when
         skipped = [skip] if leads and skip is not None and (values[:, column] == skip).any() else []
-        if len(stops) + len(skipped) < 2:
+        if len(stops) + len(skipped) < 2 or name in context:
             continue
-        moved = np.vstack([_moved(spec, recipes, column, stop, values) for stop in [*stops, *skipped]])
-        predicted = model.scale.to_results(model.mean(moved)).reshape(-1, len(recipes))
-        curve = predicted.mean(axis=1).tolist()
-        found.append(
-            {
-                "variable": name,
-                "unit": spec.units[name],
-                "share": float(predicted.var(axis=0).mean()),
-                "x": shown,
-                "y": curve[: len(stops)],
-                "skipped": curve[-1] if skipped else None,
-            }
-        )
-    total = sum(effect["share"] for effect in found) or 1.0
-    found.sort(key=lambda effect: -effect["share"])
-    return [effect | {"share": effect["share"] / total} for effect in found[:MOST_EFFECTS]]
+        moved = np.array([_moved(spec, recipes, column, stop, values) for stop in [*stops, *skipped]])
+        predicted = _additive(model, model.mean(moved.reshape(-1, width))).reshape(-1, len(recipes))
+        found.append((float(predicted.var(axis=0).mean()), name, shown, moved, predicted.mean(axis=1)))
+    total = sum(share for share, *_ in found) or 1.0
+    return [
+        {"variable": name, "unit": spec.units[name], "share": share / total, "x": shown}
+        | _curve(model, len(shown), moved[:, : min(count, BAND_RECIPES)], means, rng)
+        for share, name, shown, moved, means in sorted(found, key=lambda each: -each[0])[:MOST_EFFECTS]
+    ]
 
 
-def describe(spec: Spec, target: str, found: list[dict[str, Any]]) -> str:
-    named = [effect for effect in found[:MOST_NAMED] if effect["share"] >= NOTABLE_SHARE] or found[:1]
+def describe(spec: Spec, target: str, found: list[dict[str, Any]]) -> list[str]:
+    """Names the large effects that the model is sure of."""
+    named = [effect for effect in found if effect["clear"] and effect["share"] >= NOTABLE_SHARE][:MOST_NAMED]
+    if not named:
+        return [f"{target}: no one variable has an effect that is both large and clear."] if found else []
     phrases = (f"{each['variable']} ({100 * each['share']:.0f} %; {_shape(spec, each)})" for each in named)
-    return f"{target} depends most on {listed(phrases)}."
+    return [f"{target} depends most on {listed(phrases)}."]
+
+
+def _additive(model: Model, latent: np.ndarray) -> np.ndarray:
+    """Gives the results in the form in which they are averaged: as they are, or as logarithms."""
+    return model.scale.in_logarithms().to_results(latent)
+
+
+def _curve(
+    model: Model, points: int, moved: np.ndarray, means: np.ndarray, rng: np.random.Generator
+) -> dict[str, Any]:
+    """Puts a band on the mean curve, from joint draws at `moved`, which is (stops, recipes, variables)."""
+    draws = _additive(model, model.sample(moved.reshape(-1, moved.shape[2]), DRAWS, rng))
+    draws = draws.reshape(DRAWS, *moved.shape[:2])
+    wobble = draws - draws.mean(axis=1, keepdims=True)
+    # An effect is clear if its change from the least to the greatest stands out of the doubt.
+    mean, each = wobble.mean(axis=0), np.arange(moved.shape[1])
+    change = (draws[:, mean.argmax(axis=0), each] - draws[:, mean.argmin(axis=0), each]).mean(axis=1)
+    clear = change.mean() > CLEAR_Z * change.std()
+    band = means + np.multiply.outer([-INTERVAL_Z, 0, INTERVAL_Z], wobble.mean(axis=2).std(axis=0))
+    low, curve, high = np.clip(
+        np.exp(band) if model.scale.logarithmic else band, *model.scale.possible
+    ).tolist()
+    skipped = curve[points] if len(curve) > points else None
+    return {
+        "y": curve[:points],
+        "low": low[:points],
+        "high": high[:points],
+        "skipped": skipped,
+        "clear": bool(clear),
+    }
 
 
 def _stops(
@@ -88,6 +124,17 @@ def _moved(spec: Spec, recipes: np.ndarray, column: int, stop: float, measured: 
                 elif len(used):
                     moved[moved[:, place] == partner.skip, place] = np.median(used)
     moved[:, column] = stop
+    for (
+        place
+    ) in spec.expressions.conditions:  # A setting that now applies needs a value, and the others none.
+        setting = spec.settings[spec.variables[place]]
+        if len(
+            used := np.sort(
+                measured[np.isfinite(measured[:, place]) & (measured[:, place] != setting.skip), place]
+            )
+        ):
+            moved[np.isnan(moved[:, place]) | (moved[:, place] == setting.skip), place] = used[len(used) // 2]
+    leave_out(spec, moved)
     return moved
 
 
@@ -97,8 +144,8 @@ def _shape(spec: Spec, effect: dict[str, Any]) -> str:
         return f"{'higher' if skipped > y.mean() else 'lower'} with the step left out"
     if isinstance(x[0], str):
         return f"highest with {x[y.argmax()]}"
-    if y.max() - max(y[0], y[-1]) > np.ptp(y) / 4:
+    if y.max() - max(y[0], y[-1]) > np.ptp(y) / 8:
         return f"highest near {amount(spec, effect['variable'], x[y.argmax()])}"
-    if min(y[0], y[-1]) - y.min() > np.ptp(y) / 4:
+    if min(y[0], y[-1]) - y.min() > np.ptp(y) / 8:
         return f"lowest near {amount(spec, effect['variable'], x[y.argmin()])}"
     return "rises with it" if y[-1] > y[0] else "falls with it"

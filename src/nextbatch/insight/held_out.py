@@ -1,17 +1,18 @@
-"""Predictions of results from the other recipes alone. Replicates of a recipe always go out together."""
+"""Predictions of our results as if their recipes were new: each goes out with its near relatives."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nextbatch.data.history import History
+from nextbatch.data.outliers import rows_to_examine
+from nextbatch.insight.relatives import families
+from nextbatch.models.base import Model
 from nextbatch.models.encoders import distinct
 from nextbatch.models.fit import fit_surrogate
 from nextbatch.models.surrogate import Surrogate
-from nextbatch.space.space import Space
+from nextbatch.spec.schema import Spec
 
-MOST_ROWS = 2000
-EXTREMES = 10
 FOLDS = 5
 
 
@@ -20,48 +21,46 @@ class HeldOut:
     """One entry for each result of one target."""
 
     rows: np.ndarray  # Of the history.
-    recipe: np.ndarray  # Equal among replicates.
+    recipe: np.ndarray  # From 0, and equal among replicates.
+    family: np.ndarray  # From 0, and equal among the recipes that go out together.
     measured: np.ndarray
     predicted: np.ndarray
     sd: np.ndarray  # Of a new measurement.
 
-    def where(self, kept: np.ndarray) -> "HeldOut":
-        return HeldOut(*(column[kept] for column in vars(self).values()))
-
     def by_recipe(self, numbers: np.ndarray) -> np.ndarray:
-        """The mean of each recipe's entries."""
-        _, recipe, counts = np.unique(self.recipe, return_inverse=True, return_counts=True)
-        return np.bincount(recipe, numbers) / counts
+        """Gives the mean of each recipe's entries."""
+        return np.bincount(self.recipe, numbers) / np.bincount(self.recipe)
+
+    @property
+    def first(self) -> np.ndarray:
+        """Each recipe's first entry."""
+        return np.unique(self.recipe, return_index=True)[1]
 
 
-def _rows_to_examine(results: np.ndarray) -> np.ndarray:
-    """All that have a result; of very many, the latest, the extremes and a draw from the rest."""
-    rows = np.flatnonzero(np.isfinite(results))
-    if len(rows) <= MOST_ROWS:
-        return rows
-    ranked = rows[np.argsort(results[rows])]
-    drawn = np.random.default_rng(0).choice(rows, MOST_ROWS // 2, replace=False)
-    return np.unique(np.r_[ranked[:EXTREMES], ranked[-EXTREMES:], drawn, rows[-MOST_ROWS // 4 :]])
+def hold_out(surrogate: Surrogate, history: History, column: int) -> HeldOut | None:
+    """Leaves out each family in turn, while the hyperparameters stay as they are."""
+    spec = surrogate.space.spec
+    if not len(rows := rows_to_examine(np.where(history.ours, history.results[:, column], np.nan))):
+        return None
+    model, values = surrogate.models[list(spec.targets)[column]], history.values[rows]
+    first, recipe = distinct(surrogate.features(values))
+    family = families(surrogate.features, values[first])[recipe]
+    predicted, sd = model.in_units(*model.held_out(values, family))
+    return HeldOut(rows, recipe, family, history.results[rows, column], predicted, sd)
 
 
-def hold_out(surrogate: Surrogate, history: History, column: int) -> HeldOut:
-    """Leaves out each recipe in turn, while the hyperparameters stay as they are."""
-    model = surrogate.models[list(surrogate.space.spec.targets)[column]]
-    rows = _rows_to_examine(history.results[:, column])
-    recipe = distinct(surrogate.features(history.values[rows]))[1]
-    predicted, sd = model.in_units(*model.held_out(history.values[rows], recipe))
-    return HeldOut(rows, recipe, history.results[rows, column], predicted, sd)
-
-
-def refitted(space: Space, history: History, column: int, held: HeldOut) -> HeldOut:
-    """The same results, predicted by models that are fitted from scratch without them."""
-    recipe = np.unique(held.recipe, return_inverse=True)[1]
-    fold = np.random.default_rng(0).permutation(recipe.max() + 1)[recipe] % FOLDS
-    predicted, sd = np.empty((2, len(recipe)))
+def refitted(spec: Spec, history: History, column: int, held: HeldOut) -> HeldOut:
+    """Predicts the same results by models that are fitted from scratch without them."""
+    fold = np.random.default_rng(0).permutation(held.family.max() + 1)[held.family] % FOLDS
+    predicted, sd = np.empty((2, len(fold)))
     for out in fold == np.unique(fold)[:, None]:
-        results = np.full_like(history.results, np.nan)
-        results[held.rows[~out], column] = held.measured[~out]
-        rest = replace(history, results=results, status=np.full(len(history), "done"))
-        [model] = fit_surrogate(space.spec, rest, {}).models.values()
+        model = model_of(spec, history, column, np.union1d(held.rows[~out], np.flatnonzero(~history.ours)))
         predicted[out], sd[out] = model.in_units(*model.predict(history.values[held.rows[out]]))
     return replace(held, predicted=predicted, sd=sd)
+
+
+def model_of(spec: Spec, history: History, column: int, rows: np.ndarray) -> Model:
+    """Fits one target from scratch, on these rows alone."""
+    known = history[rows[np.isfinite(history.results[rows, column])]]
+    results = np.where(np.arange(len(spec.targets)) == column, known.results, np.nan)
+    return fit_surrogate(spec, replace(known, results=results), {}).models[list(spec.targets)[column]]

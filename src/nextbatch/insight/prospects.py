@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nextbatch.acquisition.acquisition import Acquisition
-from nextbatch.data.history import History, Memory
+from nextbatch.data.history import History
 from nextbatch.data.objectives import Goals
 from nextbatch.data.pareto import thinned
 from nextbatch.models.surrogate import Surrogate
@@ -39,11 +39,10 @@ class Bar:
         return np.where(self.goals.within_limits(results) & ~np.isnan(margin), margin, -np.inf)
 
 
-def possible_results(surrogate: Surrogate, history: History, memory: Memory) -> np.ndarray:
+def possible_results(surrogate: Surrogate, history: History, goals: Goals) -> np.ndarray:
     """(draws, designs, targets): joint draws of the results of promising untried designs. NaN is failure."""
     rng = np.random.default_rng(0)
     past = history[~history.pending]  # What is pending is still to come, like anything else.
-    goals = Goals.of(surrogate.space.spec, past, memory)
     values = _promising(
         GridSearch(surrogate.space, Tried(past), rng), Acquisition.of(surrogate, goals, past, surrogate.space)
     )

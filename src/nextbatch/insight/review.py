@@ -1,23 +1,26 @@
 """The review of a campaign: figures for programs and pictures, and the same in sentences."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from nextbatch.data.best import counting
 from nextbatch.data.history import History, Memory
 from nextbatch.data.objectives import Goals
 from nextbatch.digits import listed
-from nextbatch.insight import best, effects, quality, stopping, suspects
+from nextbatch.insight import best, effects, quality, stopping
 from nextbatch.insight.held_out import hold_out
+from nextbatch.insight.outlook import Outlook
 from nextbatch.insight.prospects import possible_results
+from nextbatch.insight.suspects import Suspect
 from nextbatch.insight.words import amount
+from nextbatch.insight.worth import Worth, basis_sentence, scatter, usual_worth
 from nextbatch.models.fit import fit_surrogate
 from nextbatch.models.threads import one_thread
 from nextbatch.spec.schema import Spec
 
-MOST_SUSPECTS = 10
+MOST_SUSPECTS = 10  # That get a line.
 TITLES = {
     "suspects": "Possible typing errors",
     "best": "Best predicted",
@@ -35,15 +38,20 @@ def review(
     *,
     worth: Mapping[str, float],
     batch: int,
+    suspects: Sequence[Suspect] = (),
+    earlier: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
-    """Plain data of bounded size, fit for JSON. `worth` is the gain that counts, by target, in its unit."""
+    """Gives plain data of bounded size, fit for JSON. `history` is without the results of the `suspects`.
+
+    `worth` is the gain that counts, by target, in its unit. `earlier` is the last review's `stopping`, if
+    only new results have come since.
+    """
     with one_thread():
-        work = _Review(spec, history, ids, memory)
-        for column, name in enumerate(spec.targets):
-            work.examine(column, name)
-        work.list_suspects()
+        work = Review(spec, history, ids, memory)
+        work.list_suspects(suspects)
+        work.examine()
         work.find_best()
-        work.look_ahead(worth, batch)
+        work.look_ahead(worth, batch, earlier)
     sections = [
         {"key": key, "title": title, "lines": work.lines[key], "warning": key in work.warnings}
         for key, title in TITLES.items()
@@ -52,95 +60,150 @@ def review(
     return {"sections": sections, **work.found}
 
 
-class _Review:
+class Review:
     def __init__(self, spec: Spec, history: History, ids: Sequence[str], memory: Memory) -> None:
-        self.spec, self.history, self.ids, self.memory = spec, history, ids, memory
+        self.spec, self.history, self.ids = spec, history, ids
         self.surrogate = fit_surrogate(spec, history, memory)
         self.goals = Goals.of(spec, history, memory)
         self.wanted = [name for column, name in enumerate(spec.targets) if self.goals.matters(column)]
-        self.trusted = replace(history, results=history.results.copy())  # Without the suspects.
+        rows = np.flatnonzero(counting(spec, history))
+        self.counted, self.counted_ids = history[rows], [ids[row] for row in rows.tolist()]
         self.found: dict[str, Any] = {"best_predicted": [], "targets": {}, "suspects": [], "stopping": None}
         self.lines: dict[str, list[str]] = {key: [] for key in TITLES}
         self.warnings = {"suspects"}
+        self.known = [name for name in spec.exact if name in spec.targets]  # Targets that can be predicted.
 
-    def examine(self, column: int, name: str) -> None:
-        about = quality.untested(0)
-        if model := self.surrogate.models.get(name):
-            held = hold_out(self.surrogate, self.history, column)
-            for suspect in suspects.find_suspects(model, self.history.values[held.rows], held):
-                self.trusted.results[suspect["row"], column] = np.nan
-                self.found["suspects"].append({"id": self.ids[suspect.pop("row")], "target": name, **suspect})
-            held = held.where(np.isfinite(self.trusted.results[held.rows, column]))
-            about = quality.assess(self.surrogate.space, self.history, column, held, self.ids)
-        about |= {"unit": self.spec.units[name], "effects": []}
-        if model and about["verdict"] not in quality.USELESS:
-            about["effects"] = effects.effects(self.spec, model, self.history.values[held.rows])
-            self.lines["effects"].append(effects.describe(self.spec, name, about["effects"]))
-        elif name in self.wanted and about["verdict"] == "nothing":
-            self.warnings.add("quality")
-        if self.history.measured.any():
-            self.lines["quality"].append(quality.describe(self.spec, name, about))
-        self.found["targets"][name] = about
-
-    def list_suspects(self) -> None:
-        found = self.found["suspects"]
-        more = f" {len(found) - MOST_SUSPECTS} more are not shown." if len(found) > MOST_SUSPECTS else ""
-        del found[MOST_SUSPECTS:]
-        for suspect in found:
-            suspect["sentence"] = suspects.describe(self.spec, suspect)
-        if found:
+    def list_suspects(self, suspects: Sequence[Suspect]) -> None:
+        for suspect in suspects:
+            id, target = self.ids[suspect.row], list(self.spec.targets)[suspect.column]
+            about = {"value": suspect.value, "expected": suspect.expected, "perhaps": suspect.perhaps}
+            self.found["suspects"].append(
+                {"id": id, "target": target, **about, "sentence": suspect.describe(self.spec, id)}
+            )
+        if suspects:
+            more = f" {len(suspects) - MOST_SUSPECTS} more are not shown." if suspects[MOST_SUSPECTS:] else ""
             self.lines["suspects"] = [
-                *(suspect["sentence"] for suspect in found),
-                "Check the lab book, then correct, exclude or repeat the experiment. Until then the model "
-                f"learns from each as it stands, but none counts as the best or against the model.{more}",
+                *(suspect["sentence"] for suspect in self.found["suspects"][:MOST_SUSPECTS]),
+                "Check the lab book, then confirm or correct the result, or repeat the experiment: a repeat "
+                f"that agrees confirms it. Until then it moves no best, prediction or proposal.{more}",
             ]
 
+    def examine(self) -> None:
+        """Judges the model of each measured target, and names its effects if it is of any use."""
+        for column, name in enumerate(self.spec.targets):
+            if name in self.spec.measured:
+                self.found["targets"][name] = about = self._examined(column, name)
+                self.known += [name] if about["verdict"] not in quality.USELESS else []
+        self.known += [name for name, needs in self.spec.from_results.items() if {*needs} <= {*self.known}]
+        if self.history.measured.any() and not self.history.measured[self.history.ours].any():
+            self.lines["quality"] = [
+                "Every result is from related work, so the model cannot be tested on this study yet."
+            ]
+
+    def _examined(self, column: int, name: str) -> dict[str, Any]:
+        spec, history, about = self.spec, self.history, quality.untested(0)
+        model = self.surrogate.models.get(name)
+        if model and (held := hold_out(self.surrogate, history, column)):
+            about = quality.assess(spec, history, column, held, self.ids, model.scale.logarithmic)
+            if about["verdict"] not in quality.USELESS:
+                about["effects"] = effects.effects(spec, model, history.values[held.rows])
+                self.lines["effects"] += effects.describe(spec, name, about["effects"])
+            elif name in self.wanted and about["verdict"] == "nothing":
+                self.warnings.add("quality")
+        if history.measured.any():
+            self.lines["quality"].append(quality.describe(spec, name, about))
+        return {
+            "effects": [],
+            **about,
+            "unit": spec.units[name],
+            "log": bool(model and model.scale.logarithmic),
+        }
+
     @property
-    def informed(self) -> bool:
-        verdicts = (self.found["targets"][name]["verdict"] for name in self.wanted)
-        return any(verdict not in quality.USELESS for verdict in verdicts)
+    def unknown_goals(self) -> list[str]:
+        return [
+            name
+            for name in self.wanted
+            if self.spec.targets[name].goal is not None and name not in self.known
+        ]
+
+    @property
+    def known_goals(self) -> Goals:
+        """The goals of which the model can speak; if it can of none, all of them."""
+        if len(unknown := self.unknown_goals) in (0, len(self.goals.columns)):
+            return self.goals
+        dropped = {name: self.spec.targets[name].model_copy(update={"goal": None}) for name in unknown}
+        return Goals(self.spec.model_copy(update={"targets": self.spec.targets | dropped}), self.goals.scales)
 
     @property
     def modelled(self) -> bool:
-        return bool(self.wanted) and all(name in self.surrogate.models for name in self.wanted)
+        """Whether every target that matters has a result that counts."""
+        has_result = np.isfinite(self.counted.results).any(axis=0)
+        return bool(self.wanted) and all(has_result[list(self.spec.targets).index(n)] for n in self.wanted)
 
     def find_best(self) -> None:
-        if self.modelled and self.informed and self.goals.columns:
-            found = best.best_predicted(self.surrogate, self.goals, self.trusted, self.ids)
-            self.found["best_predicted"] = found
-            self.lines["best"] = best.describe(self.spec, self.goals, self.trusted, self.ids, found)
+        unknown, about = self.unknown_goals, (self.known_goals, self.counted, self.counted_ids)
+        if self.modelled and len(unknown) < len(self.goals.columns):
+            found = self.found["best_predicted"] = best.best_predicted(self.surrogate, *about, self.known)
+            self.lines["best"] = best.describe(self.spec, *about, found, whole=not unknown)
+            if unknown:
+                self.lines["best"].append(
+                    f"This leaves out {listed(unknown)}, which the model cannot predict."
+                )
 
-    def look_ahead(self, stated: Mapping[str, float], batch: int) -> None:
-        spec, goals, history = self.spec, self.goals, self.trusted
+    def worth(self, stated: Mapping[str, float]) -> dict[str, Worth]:
+        """Gives the gain that counts in each goal. For a figure of merit, one goal's is enough."""
+        goals, names = self.known_goals, list(self.spec.targets)
+        given = {names[c]: Worth(stated[names[c]]) for c in goals.columns if names[c] in stated}
+        if goals.weighted and given:
+            return given
+        return {
+            name: given.get(name)
+            or usual_worth(
+                goals, c, self.counted.results[:, c], self.surrogate.models.get(name), name in self.known
+            )
+            for c, name in ((c, names[c]) for c in goals.columns)
+        }
+
+    def outlook(self, worth: Mapping[str, float]) -> Outlook:
+        possible = possible_results(self.surrogate, self.history, self.known_goals)
+        return Outlook.of(self.surrogate, self.known_goals, self.counted, possible, worth)
+
+    def look_ahead(self, stated: Mapping[str, float], batch: int, earlier: Mapping[str, Any] | None) -> None:
+        spec, history, lines = self.spec, self.history, self.lines["stopping"]
         if not self.modelled or np.count_nonzero(history.measured) < stopping.LEAST_RESULTS:
             return
-        results = stopping.comparable(spec, history)
-        if not goals.columns and len(goals.front(results)):
-            self.lines["stopping"] = ["A recipe meets every limit, and the spec has no goal beyond that."]
+        if not self.goals.columns and self.goals.meets(self.counted).any():
+            lines.append("A recipe meets every limit, and the spec has no goal beyond that.")
             return
-        worth = stopping.worth_of(spec, goals, history.results, stated)
-        possible = possible_results(self.surrogate, history, self.memory)
-        outlook = stopping.Outlook.of(spec, goals, results, possible, worth)
-        made = np.count_nonzero(~history.pending & (history.status != "cancelled"))
+        worth = self.worth(stated)
+        stands = stopping.still_stands(spec, self.known_goals, self.counted, self.counted_ids, earlier, worth)
+        if earlier and stands:  # So does the gain that it was about.
+            worth = {name: Worth(earlier["worth"][name], earlier["worth_basis"][name]) for name in worth}
+        gains = {name: each.gain for name, each in worth.items()}
+        outlook = self.outlook(gains)
+        made = np.count_nonzero(history.ours & ~history.pending & (history.status != "cancelled"))
         remaining = None if spec.budget is None else max(spec.budget - int(made), 0)
+        goals = [name for name in self.wanted if spec.targets[name].goal is not None] or self.wanted
+        known, standing = [name in self.known for name in goals], earlier if stands else None
         found = self.found["stopping"] = {
-            "worth": worth,
-            **stopping.advise(outlook, batch, remaining, self.informed),
+            "worth": gains,
+            "worth_basis": {name: each.basis for name, each in worth.items()},
+            **stopping.advise(outlook, self.counted_ids, batch, remaining, known, standing),
         }
-        self.lines["stopping"] = stopping.describe(spec, outlook, found, defaulted=not stated)
-        if found["advice"] == "go on" and (scatters := self._scatters(results[goals.front(results)], worth)):
-            self.lines["stopping"].append(
+        lines += stopping.describe(spec, outlook, found, basis_sentence(worth), self.unknown_goals)
+        if found["advice"] == "go on" and (scatters := self._scatters(outlook.best, worth)):
+            lines.append(
                 f"Results seem to scatter by more than that ({listed(scatters)}), so confirm a record by "
                 "repeating it."
             )
 
-    def _scatters(self, front: np.ndarray, worth: Mapping[str, float]) -> list[str]:
-        """The noise near the best results, of each goal in which it exceeds the gain that counts."""
+    def _scatters(self, rows: np.ndarray, worth: Mapping[str, Worth]) -> list[str]:
+        """Words the noise near the best results, of each goal in which it exceeds the stated gain."""
         scatters = []
-        for name, gain in worth.items() if len(front) else ():
-            model = self.surrogate.models[name]
-            top = model.scale.to_latent(front[:, list(self.spec.targets).index(name)])
-            noise = float(np.median(model.in_units(top, np.zeros(len(top)))[1]))
-            if noise > gain:
-                scatters.append(f"{amount(self.spec, name, noise, 2)} in {name}")
+        for name, each in worth.items() if len(rows) else ():
+            if not each.basis and name in self.known and name in self.spec.measured:
+                results = self.counted.results[rows, list(self.spec.targets).index(name)]
+                if (noise := scatter(self.surrogate.models[name], results)) > each.gain:
+                    scatters.append(f"{amount(self.spec, name, noise, 2)} in {name}")
         return scatters

@@ -1,87 +1,94 @@
-"""Results that look like typing errors: far outside all others, or right but for the point or sign."""
+"""Finds the outliers that look like typing errors: right but for the point or sign, or far beyond all."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from nextbatch.data.history import History
+from nextbatch.data.outliers import Outlier
 from nextbatch.digits import number, rounded
-from nextbatch.insight.held_out import HeldOut
+from nextbatch.insight.held_out import model_of
 from nextbatch.insight.words import amount
-from nextbatch.models.base import Model
+from nextbatch.models.encoders import Features
 from nextbatch.spec.schema import Spec
 
-LEAST_RESULTS = 6
 SLIPS = np.array([0.1, 10, 0.01, 100, 0.001, 1000, -1])  # What a result would be multiplied by to mend it.
 SLIP_RATE = 0.002  # Of each kind, as believed before the result is seen.
 TAIL = 4  # Degrees of freedom: honest surprises have far longer tails than a normal distribution.
-STRAY_GAP = 5  # In spans of all the other results.
-MOST_STRAYS = 3
+CLIFF_RATE = 0.03  # How often a true result is unlike its neighbours, and like any other in the table.
+LEAST_ODDS = 3
+FITS, FAR = 3, 6  # In standard deviations from the prediction.
+MOST_WITNESSES = 200
 
 
-def find_suspects(model: Model, values: np.ndarray, held: HeldOut) -> list[dict[str, Any]]:
-    """`values` are the designs of `held`. Each suspect has a row, and a told, expected and mended value."""
-    if len(held.rows) < LEAST_RESULTS or not np.ptp(held.measured):
-        return []
-    strays = _strays(held.measured)
-    mean = model.scale.to_latent(held.predicted)
-    edges = model.scale.to_latent(held.predicted + np.multiply.outer([-1, 1], held.sd))
-    sd = np.abs(edges[1] - edges[0]) / 2
-    # A slip widens every interval, which would hide it. The usual error tells by how much.
-    usual = np.median(np.abs(model.scale.to_latent(held.measured) - mean) / sd) / 0.6745
-    sd = sd * max(usual, 0.5)
-    doubted = np.flatnonzero(strays | (_slip_odds(model, held.measured, mean, sd).max(axis=0) > 1))
-    if not len(doubted):
-        return []
-    # A slip also misleads the predictions for its neighbours, so judge again without any doubted result.
-    mean = model.held_out(values[doubted], np.zeros(len(doubted)))[0]
-    odds = _slip_odds(model, held.measured[doubted], mean, sd[doubted])
-    spread = np.ptp(np.quantile(held.measured, [0.25, 0.75]))
+class Suspect(NamedTuple):
+    row: int
+    column: int
+    value: float
+    expected: float
+    perhaps: float | None  # What may have been meant.
+
+    def describe(self, spec: Spec, id: str) -> str:
+        name = list(spec.targets)[self.column]
+        guess = "" if self.perhaps is None else f" Should it be {number(self.perhaps, 12)}?"
+        return (
+            f"{id}: {name} is {amount(spec, name, self.value, 12)}, where the other results "
+            f"suggest about {amount(spec, name, self.expected)}.{guess}"
+        )
+
+
+def judge(spec: Spec, history: History, outliers: Sequence[Outlier]) -> list[Suspect]:
+    """Gives the outliers that a model of the other results cannot believe, the largest error first."""
+    suspects = []
+    for column in sorted({outlier.column for outlier in outliers}):
+        suspects += _judge_target(spec, history, column, [each for each in outliers if each.column == column])
+    return sorted(suspects, key=lambda suspect: -abs(suspect.value - suspect.expected))
+
+
+def _judge_target(spec: Spec, history: History, column: int, outliers: list[Outlier]) -> list[Suspect]:
+    rows, results = [outlier.row for outlier in outliers], history.results[:, column]
+    others = np.setdiff1d(np.flatnonzero(np.isfinite(results) & history.ours), rows)
+    witnesses = _nearest(spec, history, rows, others)
+    model = model_of(spec, history, column, witnesses)
+    scale = model.scale
+    mean, sd = model.predict(history.values[rows])
+    sd = np.sqrt(sd**2 + model.noise)
     found = []
-    for entry, expected, each in zip(doubted, model.scale.to_results(mean), odds.T, strict=True):
-        value = held.measured[entry]
-        gap = abs(value - expected)
-        confirmed = (
-            np.count_nonzero(np.abs(held.measured[held.recipe == held.recipe[entry]] - value) < gap / 3) > 1
-        )
-        if confirmed or not (strays[entry] or (each.max() > 1 and gap > spread)):
-            continue
-        mended = rounded(value * SLIPS[each.argmax()], 12)
-        fits = (
-            abs(model.scale.to_latent(np.array([mended]))[0] - model.scale.to_latent(np.array([expected]))[0])
-            < 3 * sd[entry]
-        )
-        if fits or strays[entry]:
-            about = {"value": float(value), "expected": float(expected), "perhaps": mended if fits else None}
-            found.append({"row": int(held.rows[entry]), **about})
-    return sorted(found, key=lambda suspect: -abs(suspect["value"] - suspect["expected"]))
+    for outlier, centre, width in zip(outliers, mean, sd, strict=True):
+        value = float(results[outlier.row])
+        readings = np.append(value, value * SLIPS)
+        with np.errstate(all="ignore"):  # On a log scale, a reading of the other sign has no place.
+            z = np.nan_to_num((scale.to_latent(readings) - centre) / width, nan=np.inf, posinf=np.inf)
+            densities = np.nan_to_num(_student(z) / width * np.exp(scale.log_slope(readings)))
+        honest = densities[0] + CLIFF_RATE * _density_among(results[others], value)
+        slips = SLIP_RATE * np.abs(SLIPS) * densities[1:] * (np.abs(z[1:]) < FITS)
+        if abs(z[0]) > FITS and (slips.max() > LEAST_ODDS * honest or (outlier.stray and abs(z[0]) > FAR)):
+            perhaps = rounded(value * SLIPS[slips.argmax()], 12) if slips.any() else None
+            found.append(
+                Suspect(outlier.row, column, value, float(scale.to_results(np.array(centre))), perhaps)
+            )
+    return found
 
 
-def describe(spec: Spec, suspect: dict[str, Any]) -> str:
-    name = suspect["target"]
-    guess = "" if suspect["perhaps"] is None else f" Should it be {number(suspect['perhaps'], 12)}?"
-    return (
-        f"{suspect['id']}: {name} is {amount(spec, name, suspect['value'], 12)}, where the other results "
-        f"suggest about {amount(spec, name, suspect['expected'])}.{guess}"
-    )
+def _nearest(spec: Spec, history: History, rows: list[int], others: np.ndarray) -> np.ndarray:
+    """Picks those of `others` that are nearest to any of `rows`, so that a long table costs no more."""
+    if len(others) <= MOST_WITNESSES:
+        return others
+    distances = Features(spec, history).distances(history.values[rows], history.values[others])
+    places = distances.argsort(axis=1).argsort(axis=1).min(axis=0)
+    return np.sort(others[np.argsort(places, kind="stable")[:MOST_WITNESSES]])
 
 
-def _strays(results: np.ndarray) -> np.ndarray:
-    """The few results, if any, that lie many times the span of all the others away from them."""
-    distance = np.abs(results - np.median(results))
-    order = np.argsort(-distance)
-    for count in range(min(MOST_STRAYS, len(results) // LEAST_RESULTS), 0, -1):
-        rest = results[order[count:]]
-        if distance[order[count - 1]] - distance[order[count]] > STRAY_GAP * np.ptp(rest) > 0:
-            return distance > distance[order[count]]
-    return np.zeros(len(results), bool)
+def _student(z: np.ndarray) -> np.ndarray:
+    return 0.375 * (1 + z**2 / TAIL) ** (-(TAIL + 1) / 2)  # The constant is that of 4 degrees of freedom.
 
 
-def _slip_odds(model: Model, results: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> np.ndarray:
-    """(slips, results): the odds that a result is that slip rather than an honest surprise."""
-
-    def log_density(candidates: np.ndarray) -> np.ndarray:
-        z = (model.scale.to_latent(candidates) - mean) / sd
-        return model.scale.log_slope(candidates) - (TAIL + 1) / 2 * np.log1p(z**2 / TAIL)
-
-    ratio = np.exp(log_density(SLIPS[:, None] * results) - log_density(results))
-    return SLIP_RATE * np.abs(SLIPS[:, None]) * ratio
+def _density_among(results: np.ndarray, value: float) -> float:
+    """Estimates how common such a value is in the table, by a kernel on the logarithm of its size."""
+    alike = results[results * value > 0]
+    if len(alike) < 2:
+        return 0.0
+    logs = np.log(alike / value)
+    width = max(logs.std() * len(logs) ** -0.2, 1e-9)
+    return float(_student(logs / width).sum() / (len(results) * width * abs(value)))

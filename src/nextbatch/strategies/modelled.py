@@ -2,15 +2,12 @@
 
 import numpy as np
 
-from nextbatch.acquisition.constraints import SAFE_CHANCE
 from nextbatch.acquisition.penalties import same_system_penalty
 from nextbatch.models.fit import ModelOptions
 from nextbatch.strategies.base import Proposal, Round, Strategy
-from nextbatch.strategies.uniform import any_untried
+from nextbatch.strategies.initial import initial_candidate, initial_design
 
 LEAST_RESULTS = 4  # With fewer, a model knows no more than that designs should differ.
-SPREAD_DRAWS = 64
-SPREAD_NEIGHBOURS = 2000
 SHORTLIST = 400  # Candidates that a large surrogate scores, of those that its sketch likes.
 
 
@@ -41,10 +38,8 @@ class Modelled(Strategy):
     def propose(self) -> Proposal | None:
         if self.informed:
             return self.search()
-        drawn = any_untried(self.round, SPREAD_DRAWS)
-        return (
-            Proposal(drawn[self._maximin(self.round.space.values(drawn))], "spread") if len(drawn) else None
-        )
+        levels = initial_design(self.round)
+        return None if levels is None else Proposal(levels, "spread")
 
     def pick(self, pool: np.ndarray) -> tuple[int, str]:
         if self.informed:
@@ -52,8 +47,7 @@ class Modelled(Strategy):
             if len(pool) > SHORTLIST and self.round.surrogate.sketch:
                 rows = np.argsort(-self.log_acquisition(pool, rough=True))[:SHORTLIST]
             return int(rows[self.rank(pool[rows]).argmax()]), "bo"
-        drawn = self.round.rng.permutation(len(pool))[:SPREAD_DRAWS]
-        return int(drawn[self._maximin(pool[drawn])]), "spread"
+        return initial_candidate(self.round, pool), "spread"
 
     def log_acquisition(self, values: np.ndarray, rough: bool = False) -> np.ndarray:
         """Scores designs by their values. A Pareto batch also pays for using one set of parts again."""
@@ -65,17 +59,3 @@ class Modelled(Strategy):
     def score(self, levels: np.ndarray) -> np.ndarray:
         """Each design's log acquisition: minus infinity if it is tried or breaks a rule."""
         return self.round.search.score(self.log_acquisition, levels)
-
-    def _maximin(self, values: np.ndarray) -> int:
-        """The row farthest from every experiment, among those likely to work, and farther from failures."""
-        round = self.round
-        others = np.vstack([round.history.values, round.chosen])[-SPREAD_NEIGHBOURS:]
-        if not len(others):
-            return 0
-        distances = round.features.distances(values, others)
-        failed = np.append(round.history.failed, np.zeros(len(round.chosen), bool))[-SPREAD_NEIGHBOURS:]
-        room = (distances / (1 + failed)).min(axis=1)
-        if round.history.failed.any() and round.history.measured.any():
-            chance = round.surrogate.success(values)
-            room[chance < SAFE_CHANCE * chance.max()] = -1
-        return int(room.argmax())

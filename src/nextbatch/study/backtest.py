@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from nextbatch.campaign import Campaign
-from nextbatch.campaign.status import reference_below
+from nextbatch.campaign.standing import reference_below
 from nextbatch.campaign.store.state import State
 from nextbatch.data.history import History, Memory, Trial
 from nextbatch.data.objectives import Goals

@@ -15,6 +15,7 @@ from nextbatch.sheets.records import Record
 from nextbatch.spec.schema import Spec
 
 if TYPE_CHECKING:
+    from nextbatch.campaign.screening import Screened
     from nextbatch.models.surrogate import Surrogate
 
 
@@ -124,13 +125,20 @@ class State:
         return {name: unit or told.get(name) for name, unit in self.spec.units.items()}
 
     @cached_property
+    def screened(self) -> "Screened":
+        """The suspected typing errors, and the history without them, which is what models learn from."""
+        from nextbatch.campaign.screening import screen
+
+        return screen(self)
+
+    @cached_property
     def surrogate(self) -> "Surrogate | None":
         """A model of the results, if there are any. Its code loads on use, so that `status` needs none."""
         from nextbatch.models.fit import fit_surrogate
 
         if not self.history.measured.any():
             return None
-        return fit_surrogate(self.spec, self.history, self.scratch_memory())
+        return fit_surrogate(self.spec, self.screened.history, self.scratch_memory())
 
     def scratch_memory(self) -> Memory:
         """A copy that a model may change."""

@@ -13,6 +13,8 @@ from nextbatch.models.gp.observations import Observations
 from nextbatch.models.gp.process import GaussianProcess
 from nextbatch.problems import ackley, alloy
 from nextbatch.rl.diagnostics import stored_diagnostics
+from nextbatch.rl.network import Network
+from nextbatch.rl.process import DesignProcess
 from nextbatch.space.space import space_of
 from nextbatch.spec.schema import Spec
 from nextbatch.strategies.base import Round
@@ -76,6 +78,19 @@ def test_the_published_agent_keeps_its_network_and_restarts_epsilon_each_round()
     recorded = stored_diagnostics(loop.memory)["paper-dqn"]
     assert recorded["epsilon"] == pytest.approx(np.tile(0.95 * 0.99 ** np.arange(30), 2))
     assert (recorded["loss"] > 0).all()
+
+
+@pytest.mark.parametrize("problem", [alloy(6), alloy(10), ackley(10, shift=2)], ids=["6", "10", "ackley"])
+def test_at_its_published_settings_the_agent_values_designs_as_the_surrogate_does(problem):
+    loop = loop_on(problem, "paper-dqn")
+    loop.run(2)
+    space = space_of(loop.spec)
+    process = DesignProcess(space, overwriting=not space.grid.blends)
+    network = Network.stored(loop.memory, "paper-dqn/", (process.inputs, 64, 32, process.actions))
+    first = network.predict(process.states(process.start[None], 0))[
+        0, process.allowed(process.start[None], 0)[0]
+    ]
+    assert np.abs(first).max() < 10  # Rewards are in standard deviations of the results.
 
 
 def test_the_live_agent_makes_one_update_for_each_measured_step_and_fits_no_model():

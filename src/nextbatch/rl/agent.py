@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from nextbatch.data.history import Memory
+from nextbatch.jit import jit
 from nextbatch.rl.diagnostics import LONG_EPISODE, Diagnostics, check_values
 from nextbatch.rl.network import Network
 from nextbatch.spec.sections import Section
@@ -110,5 +111,14 @@ class Agent:
 
 
 def best(values: np.ndarray, allowed: np.ndarray | None) -> np.ndarray:
-    """Each row's allowed action of highest value."""
-    return (values if allowed is None else np.where(allowed, values, -np.inf)).argmax(axis=1)
+    """Each row's allowed action of highest value. The values of the others are overwritten."""
+    if allowed is not None:
+        _forbid(values, allowed)
+    return values.argmax(axis=1)
+
+
+@jit
+def _forbid(values: np.ndarray, allowed: np.ndarray) -> None:
+    for row in range(values.shape[0]):
+        for action in range(values.shape[1]):
+            values[row, action] = values[row, action] if allowed[row, action] else np.float32(-np.inf)

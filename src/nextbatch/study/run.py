@@ -17,7 +17,7 @@ from nextbatch.study import tutorial
 # Arrays by name. `curve` is the best result after each experiment, or the return of each episode.
 Outcome = dict[str, np.ndarray]
 
-_KEPT_MEMORY = ("/diagnostics", "/log improvement", "/restarts")
+_KEPT_MEMORY = ("/diagnostics", "/log improvement")
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ from pydantic import Field
 from nextbatch.models.gp.isotropic import fit_isotropic
 from nextbatch.rl import simulated
 from nextbatch.rl.agent import Agent, Chance, Settings, Widths
-from nextbatch.rl.diagnostics import DivergenceError
-from nextbatch.rl.network import Network
-from nextbatch.rl.process import DesignProcess, Score
+from nextbatch.rl.process import DesignProcess
 from nextbatch.strategies.base import Proposal, Round, Strategy
 from nextbatch.strategies.episodes import first_untried
 from nextbatch.strategies.merits import measured_merits
 
-MOST_RESTARTS = 4  # In one ask.
+# The authors' script copies the model-based agent's target network every tenth episode. Every tenth update,
+# as for the live agent, is too often: with no discount, each copy compounds the error of the maximum.
+EPISODES_PER_TARGET = 10
 
 
 class PaperSettings(Settings):
@@ -48,26 +48,22 @@ class PaperDqn(Strategy):
         # Resetting one part of a mixture would break its total, so a mixture is built up from nothing.
         self.overwriting = not space.grid.blends
         process = DesignProcess(space, self.overwriting)
-        self.agent = remembered_agent(self, process)
+        if "target_every" not in self.options.model_fields_set:
+            self.options = self.options.model_copy(
+                update={"target_every": EPISODES_PER_TARGET * process.steps}
+            )
+        self.agent, options = remembered_agent(self, process), self.options
         if len((seen := measured_merits(round)).merits) > 1:
             model = fit_isotropic(round.features, *seen, round.memory)
-            self._train(process, lambda levels: model.mean(space.values(levels)))
+            simulated.train(
+                self.agent,
+                process,
+                lambda levels: model.mean(space.values(levels)),
+                options.episodes,
+                options.random_steps,
+                options.side_by_side,
+            )
             self.agent.store(round.memory, f"{self.name}/")
-
-    def _train(self, process: DesignProcess, score: Score) -> None:
-        """With the published settings the Q-values sometimes run away. A new network then takes over."""
-        options, memory, key = self.options, self.round.memory, f"{self.name}/restarts"
-        for spare in range(MOST_RESTARTS, -1, -1):
-            try:
-                simulated.train(
-                    self.agent, process, score, options.episodes, options.random_steps, options.side_by_side
-                )
-                return
-            except DivergenceError:
-                if not spare:
-                    raise
-                memory[key] = np.array(memory.get(key, 0) + 1)
-                self.agent = Agent(options, Network(self.agent.network.sizes, self.round.rng), self.round.rng)
 
     def propose(self) -> Proposal | None:
         if not self.agent.network.updates:

@@ -1,14 +1,19 @@
-"""Whether the planner's network matters: `python -m benchmarks.lookahead [SURROGATES]`.
+"""Whether the planner's network matters: `python -m benchmarks.lookahead episodes|campaigns [SEEDS]`.
 
-On a fixed surrogate of the alloy simulator, episodes from the same random starts follow the trained
-network, the same network before training, and the reward alone.
+`episodes`: on a fixed surrogate of the alloy simulator, episodes from the same random starts follow the
+trained network, the same network before training, and the reward alone.
+
+`campaigns`: `auto` runs with and without the network on simulated mixtures of many parts, in groups, of
+which few may be present. There a good move often needs a poor one first.
 """
 
 import copy
 import sys
+import time
 
 import numpy as np
 
+from nextbatch import Campaign
 from nextbatch.data.history import History, Trial
 from nextbatch.problems import alloy
 from nextbatch.rl.network import Network
@@ -19,6 +24,7 @@ from nextbatch.strategies.dqn import ModelBasedDqn
 from nextbatch.strategies.planner import Planner, network_sizes
 
 RESULTS, STARTS = 150, 500
+FIRST, BATCH, ROUNDS = 20, 4, 10
 
 
 def episode_ends(seed):
@@ -44,13 +50,62 @@ def episode_ends(seed):
     }
 
 
-def with_interval(values):
-    return f"{values.mean():.4f} ± {1.96 * values.std(ddof=1) / np.sqrt(len(values)):.4f}"
+def with_interval(values, digits=4):
+    return f"{values.mean():.{digits}f} ± {1.96 * values.std(ddof=1) / np.sqrt(len(values)):.{digits}f}"
 
 
-if __name__ == "__main__":
+def wide_mixture(count, rng):
+    """A spec and its response: parts act through four hidden properties, and some pairs reinforce."""
+    names, groups = [f"p{index}" for index in range(count)], np.array_split(np.arange(count), 4)
+    mixture = {"step": 1, "min_present": 3, "max_present": 6, "min_if_present": 3}
+    spec = {
+        "mixtures": {"blend": mixture | {"parts": {name: [0, 60] for name in names}}},
+        "rules": [" + ".join(names[index] for index in group) + " <= 60" for group in groups],
+        "targets": {"y": {"goal": "max"}},
+    }
+    properties, ideal, own = rng.normal(size=(count, 4)), rng.normal(0, 0.5, 4), rng.normal(size=count)
+    pairs = rng.normal(0, 6, (count, count)) * (rng.random((count, count)) < 0.05)
+
+    def response(design):
+        shares = np.array([design[name] for name in names]) / 100
+        return shares @ own + shares @ pairs @ shares - ((shares @ properties - ideal) ** 2).sum()
+
+    return spec, response
+
+
+def campaign(count, seed, first_updates):
+    """The best result, in deviations of the first designs above their mean; seconds; the network's share."""
+    spec, response = wide_mixture(count, np.random.default_rng([count, seed]))
+    options = {"auto": {"first_updates": first_updates}}
+    campaign = Campaign.create(spec | {"seed": seed, "strategy": f"random:{FIRST}, auto", "options": options})
+    results, proposers, start = [], [], time.process_time()
+    for size in [FIRST, *[BATCH] * ROUNDS]:
+        batch = campaign.ask(size, explained=False)
+        batch["y"] = [response(row) for row in batch.to_dict("records")]
+        campaign.tell(batch[["id", "y"]])
+        results += batch["y"].tolist()
+        proposers += batch["proposed_by"].tolist()
+    best = (max(results) - np.mean(results[:FIRST])) / np.std(results[:FIRST])
+    return best, time.process_time() - start, proposers[FIRST:].count("dqn") / (BATCH * ROUNDS)
+
+
+def print_episodes(seeds=5):
     print("| Surrogate | Trained | Untrained | Greedy | Trained − greedy, paired |\n|---|---|---|---|---|")
-    for seed in range(int(sys.argv[1]) if sys.argv[1:] else 5):
+    for seed in range(seeds):
         ends = episode_ends(seed)
         cells = map(with_interval, [*ends.values(), ends["trained"] - ends["greedy"]])
         print(f"| {seed} | {' | '.join(cells)} |", flush=True)
+
+
+def print_campaigns(seeds=8):
+    print("| Parts | Network | Greedy | Difference, paired | Proposed by the network | Time, over greedy |")
+    print("|---|---|---|---|---|---|")
+    for count in (25, 40, 60):
+        network, greedy = np.array([[campaign(count, s, n) for s in range(seeds)] for n in (300, 0)]).mT
+        cells = [with_interval(each, 2) for each in (network[0], greedy[0], network[0] - greedy[0])]
+        cells += [f"{network[2].mean():.0%}", f"{network[1].sum() / greedy[1].sum():.2f}"]
+        print(f"| {count} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    {"episodes": print_episodes, "campaigns": print_campaigns}[sys.argv[1]](*map(int, sys.argv[2:]))

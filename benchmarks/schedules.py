@@ -5,7 +5,6 @@ import os
 from functools import partial
 
 import numpy as np
-from nextbatch.strategies.auto import AutoOptions
 from threadpoolctl import threadpool_limits
 
 from benchmarks import runs, scores, summary
@@ -13,11 +12,12 @@ from benchmarks.methods.ours import Ours
 from benchmarks.problems import FUNCTIONS, TABLES
 from benchmarks.problems.grid import Grid
 from benchmarks.problems.pool import Pool
+from nextbatch.strategies.portfolio import PortfolioOptions
 
 FOLDER = runs.CURVES / "schedules"
 # Not the seeds of the comparison with peers, on which `auto` was chosen.
 SEEDS = {**dict.fromkeys(FUNCTIONS, range(10, 14)), **dict.fromkeys(TABLES, range(10, 18))}
-AS_IN_AUTO = {"dqn": AutoOptions().model_dump(exclude={"switch"})}
+AS_IN_AUTO = {"dqn": PortfolioOptions().model_dump(exclude={"switch"})}
 SCHEDULES = {
     "auto": ("auto", {}),
     "bo": ("bo", {}),

@@ -10,6 +10,7 @@ from nextbatch.data.history import Trial
 from nextbatch.data.pareto import hypervolume
 from nextbatch.errors import InputError
 from nextbatch.models.gp import model
+from nextbatch.problems import alloy
 from nextbatch.strategies import modelled
 from nextbatch.strategies.batch import check_strategy
 
@@ -151,8 +152,20 @@ def test_candidates_that_skip_half_a_step_are_left_out():
 def test_auto_switches_in_turn_or_at_random(switch):
     loop = Loop(spec_of(settings=box(2), options={"auto": {"switch": switch}}), bowl).start(5)
     loop.ask(12)
-    assert set(loop.batch.proposed_by) == {"dqn", "bo"}
-    assert (loop.batch.proposed_by == ["dqn", "bo"] * 6) == (switch == "turns")
+    assert set(loop.batch.proposed_by) == {"greedy", "bo"}
+    assert (loop.batch.proposed_by == ["greedy", "bo"] * 6) == (switch == "turns")
+    assert "auto/parameters" not in loop.memory
+
+
+def test_the_planner_names_its_network_only_where_that_changed_the_winning_episode():
+    def proposers(spec, function):
+        loop = Loop(spec, function).start(30)
+        loop.ask(12)
+        return set(loop.batch.proposed_by)
+
+    options, problem = {"strategy": "dqn", "options": {"dqn": {"first_updates": 500}}}, alloy()
+    assert proposers(spec_of(settings=box(1), **options), bowl) == {"greedy"}  # One step has nothing ahead.
+    assert proposers(spec_of(mixtures=problem.spec["mixtures"], **options), problem) == {"dqn", "greedy"}
 
 
 def test_stages_hand_over_within_a_batch():

@@ -18,12 +18,13 @@ class Climbers:
     def __init__(self, space: Space, score: Score, starts: np.ndarray) -> None:
         self.space, self.score = space, score
         self.designs, self.scores = starts, score(starts)
+        self.origins = np.arange(len(starts))  # The row of `starts` that each climber came from.
 
     def keep(self, count: int) -> None:
         """Go on with the best distinct designs only."""
         _, rows = np.unique(self.scores.round(9), return_index=True)
         rows = rows[::-1][:count]
-        self.designs, self.scores = self.designs[rows], self.scores[rows]
+        self.designs, self.scores, self.origins = self.designs[rows], self.scores[rows], self.origins[rows]
 
     def sweep(self, guides: np.ndarray, rng: np.random.Generator, levels: int) -> None:
         """Each variable in turn takes its best level, with moves of several at once in between."""

@@ -10,7 +10,7 @@ from nextbatch.models.fit import ModelOptions
 from nextbatch.rl.network import Network
 from nextbatch.strategies.base import Proposal
 from nextbatch.strategies.modelled import Modelled
-from nextbatch.strategies.planner import Planner, network_sizes
+from nextbatch.strategies.planner import GreedyPlanner, Planner, network_sizes
 
 UPDATES_PER_PLAY = 100
 # Beta is the number of standard deviations that the reward adds to a prediction.
@@ -20,7 +20,7 @@ MOST_PLAYS = 3
 
 class DqnOptions(ModelOptions):
     episodes: int = Field(default=16, ge=2, le=256)  # Side by side, in training and for each design.
-    first_updates: int = Field(default=3000, ge=0)  # For a new network.
+    first_updates: int = Field(default=3000, ge=0)  # For a new network. With 0 there is none.
     updates: int = Field(default=300, ge=0)  # In each later ask.
     epsilon: float = Field(default=0.1, ge=0, le=1)
 
@@ -48,13 +48,15 @@ class ModelBasedDqn(Modelled):
         return self._ucb()(pool) if self.round.acquisition().is_plain else self.log_acquisition(pool)
 
     @cached_property
-    def planner(self) -> Planner:
+    def planner(self) -> GreedyPlanner:
         """Trains on today's surrogate. The network carries over between asks; its replay would be stale."""
         space, rng, memory = self.round.space, self.round.rng, self.round.memory
+        if not self.options.first_updates:
+            return GreedyPlanner(space, self._merit)
         prefix, sizes = f"{self.name}/", network_sizes(space)
         known = Network.stored(memory, prefix, sizes)
         network = known or Network(sizes, rng)
-        planner = Planner(space, lambda values: self._ucb(rough=True)(values), network)
+        planner = Planner(space, self._merit, network)
         updates = self.options.updates if known else self.options.first_updates
         for done in range(0, updates, UPDATES_PER_PLAY):
             epsilon = self.options.epsilon if known else max(self.options.epsilon, 0.5 - done / updates)
@@ -69,11 +71,17 @@ class ModelBasedDqn(Modelled):
         planner.space = space
         if len(self.round.chosen):
             self._weights[:] = rng.dirichlet(np.ones(len(self._weights)))
-        ends = planner.play(self._starts(), rng, guided=np.arange(self.options.episodes) % 2 == 0).ends
+        episodes = planner.play(self._starts(), rng, guided=np.arange(self.options.episodes) % 2 == 0)
         # An episode sets each variable once and coarsely, and may end on a design that has been tried.
-        climbers = self.round.search.climbers(self.rank, ends)
+        climbers = self.round.search.climbers(self.rank, episodes.ends)
         climbers.polish(self.round.search.guides(self.round.acquisition().baseline), rng)
-        return None if climbers.best is None else Proposal(climbers.best, "dqn")
+        if climbers.best is None:
+            return None
+        winner = climbers.origins[climbers.scores.argmax()]
+        return Proposal(climbers.best, "dqn" if episodes.steered[winner] else "greedy")
+
+    def _merit(self, values: np.ndarray) -> np.ndarray:
+        return self._ucb(rough=True)(values)
 
     def _ucb(self, rough: bool = False) -> UCB:
         return UCB(self.round.acquisition(rough), self.beta, self._weights)

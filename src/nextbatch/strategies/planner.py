@@ -6,6 +6,7 @@ only what comes after: Q(s, a) = r(s, a) + V(s').
 """
 
 from collections.abc import Callable
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -32,23 +33,18 @@ class Episodes(NamedTuple):
     ends: np.ndarray  # (episodes, variables) levels
     merits: np.ndarray  # (episodes,) at the end
     returns: np.ndarray  # (episodes,)
+    steered: np.ndarray  # (episodes,) whether the network chose any step that the reward alone would not
 
 
 def network_sizes(space: Space) -> tuple[int, ...]:
     return (2 * len(space.sizes), *HIDDEN, 1)
 
 
-class Planner:
-    def __init__(self, space: Space, merit: Merit, network: Network) -> None:
-        self.space, self.merit = space, merit
-        self.network, self.target = network, network.copy()
-        self.replay = Replay(CAPACITY)
-        self.diagnostics = Diagnostics()
+class GreedyPlanner:
+    """Each step takes the action of highest reward, with no look ahead."""
 
-    def train(self, starts: np.ndarray, updates: int, epsilon: float, rng: np.random.Generator) -> Episodes:
-        episodes = self.play(starts, rng, epsilon)
-        self.diagnostics.record(self.learn(updates, rng), episodes.returns.mean(), epsilon)
-        return episodes
+    def __init__(self, space: Space, merit: Merit) -> None:
+        self.space, self.merit = space, merit
 
     def play(
         self,
@@ -57,36 +53,54 @@ class Planner:
         epsilon: float = 0,
         guided: np.ndarray | bool = True,
     ) -> Episodes:
-        """One episode from each start, side by side. Those that are not `guided` ignore the network."""
-        designs, rows = starts, np.arange(len(starts))
+        """One episode from each start, side by side. Those that are not `guided` follow the reward alone."""
+        designs, rows, steered = starts, np.arange(len(starts)), np.zeros(len(starts), bool)
         merits = first_merits = self.merit(self.space.values(starts))
-        columns = free_variables(self.space)
-        for step, column in enumerate(columns, start=1):
+        columns = list(free_variables(self.space))
+        for column, next_column in zip_longest(columns, columns[1:]):
             moves = reset_variable(self.space, designs, column, ACTIONS)
             flat = moves.reshape(-1, moves.shape[2])
             rewards = self.merit(self.space.values(flat)).reshape(moves.shape[:2]) - merits[:, None]
             rewards[~self.space.obeys_rules(flat).reshape(rewards.shape)] = FORBIDDEN
-            ongoing = step < len(columns)
-            next_states = self._states(moves, columns[step] if ongoing else column)
-            q = rewards + ongoing * self._value(self.network, next_states)
-            check_values(q - rewards, rewards.max())
+            q = self._action_values(designs, moves, rewards, column, next_column)
 
-            greedy = np.where(guided, q.argmax(axis=1), rewards.argmax(axis=1))
-            random = (rng.random(q.shape) * (rewards > FORBIDDEN)).argmax(axis=1)
-            actions = np.where(rng.random(len(rows)) < epsilon, random, greedy)
+            greedy = rewards.argmax(axis=1)
+            actions = np.where(guided, q.argmax(axis=1), greedy)
+            steered |= (moves[rows, actions] != moves[rows, greedy]).any(axis=1)
+            if epsilon:
+                random = (rng.random(q.shape) * (rewards > FORBIDDEN)).argmax(axis=1)
+                actions = np.where(rng.random(len(rows)) < epsilon, random, actions)
 
-            kept = np.argsort(-q, axis=1).take(np.arange(KEPT_ACTIONS), axis=1, mode="clip")
-            kept[:, -1] = rewards.argmax(axis=1)
             stuck = rewards[rows, actions] == FORBIDDEN
-            self.replay.add(
-                state=self._states(designs, column),
-                rewards=np.where(stuck[:, None], 0, rewards[rows[:, None], kept]),
-                next_states=next_states[rows[:, None], kept],
-                ongoing=np.full(len(rows), ongoing),
-            )
             designs = np.where(stuck[:, None], designs, moves[rows, actions])
             merits = np.where(stuck, merits, merits + rewards[rows, actions])
-        return Episodes(designs, merits, merits - first_merits)
+        return Episodes(designs, merits, merits - first_merits, steered)
+
+    def _action_values(
+        self,
+        designs: np.ndarray,
+        moves: np.ndarray,
+        rewards: np.ndarray,
+        column: int,
+        next_column: int | None,
+    ) -> np.ndarray:
+        """(designs, actions): the Q-value of each move of `column`. After the last step, nothing is next."""
+        return rewards
+
+
+class Planner(GreedyPlanner):
+    """Adds to each reward the network's value of the state that follows, and learns that value."""
+
+    def __init__(self, space: Space, merit: Merit, network: Network) -> None:
+        super().__init__(space, merit)
+        self.network, self.target = network, network.copy()
+        self.replay = Replay(CAPACITY)
+        self.diagnostics = Diagnostics()
+
+    def train(self, starts: np.ndarray, updates: int, epsilon: float, rng: np.random.Generator) -> Episodes:
+        episodes = self.play(starts, rng, epsilon)
+        self.diagnostics.record(self.learn(updates, rng), episodes.returns.mean(), epsilon)
+        return episodes
 
     def learn(self, updates: int, rng: np.random.Generator) -> float:
         """Double Q-learning from replay. Returns the mean loss."""
@@ -101,6 +115,30 @@ class Planner:
             if self.network.updates % TARGET_PERIOD == 0:
                 self.target.follow(self.network)
         return total / max(updates, 1)
+
+    def _action_values(
+        self,
+        designs: np.ndarray,
+        moves: np.ndarray,
+        rewards: np.ndarray,
+        column: int,
+        next_column: int | None,
+    ) -> np.ndarray:
+        """Also keeps the step for replay."""
+        ongoing, rows = next_column is not None, np.arange(len(designs))[:, None]
+        next_states = self._states(moves, column if next_column is None else next_column)
+        q = rewards + ongoing * self._value(self.network, next_states)
+        check_values(q - rewards, rewards.max())
+        kept = np.argsort(-q, axis=1).take(np.arange(KEPT_ACTIONS), axis=1, mode="clip")
+        kept[:, -1] = rewards.argmax(axis=1)
+        stuck = (rewards == FORBIDDEN).all(axis=1, keepdims=True)
+        self.replay.add(
+            state=self._states(designs, column),
+            rewards=np.where(stuck, 0, rewards[rows, kept]),
+            next_states=next_states[rows, kept],
+            ongoing=np.full(len(designs), ongoing),
+        )
+        return q
 
     def _states(self, designs: np.ndarray, column: int) -> np.ndarray:
         """Each level as a share of its range, then a flag on the variable that is set next."""

@@ -12,7 +12,7 @@ from nextbatch.strategies.dqn import DqnOptions, ModelBasedDqn
 
 class PortfolioOptions(DqnOptions):
     episodes: int = Field(default=6, ge=2, le=256)
-    first_updates: int = Field(default=300, ge=0)
+    first_updates: int = Field(default=0, ge=0)  # No network: it has shown no gain in whole campaigns.
     updates: int = Field(default=20, ge=0)
     switch: Literal["turns", "random"] = "turns"
 

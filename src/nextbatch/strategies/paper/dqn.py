@@ -1,6 +1,5 @@
 """`paper-dqn`: the published model-based agent. It trains on the surrogate, and a proposal is one episode."""
 
-import numpy as np
 from pydantic import Field
 
 from nextbatch.models.gp.isotropic import fit_isotropic

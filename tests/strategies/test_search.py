@@ -159,12 +159,12 @@ def test_auto_switches_in_turn_or_at_random(switch):
 
 def test_the_planner_names_its_network_only_where_that_changed_the_winning_episode():
     def proposers(spec, function):
-        loop = Loop(spec, function).start(30)
-        loop.ask(12)
+        loop = Loop(spec, function).start(100)
+        loop.ask(16)
         return set(loop.batch.proposed_by)
 
-    options, problem = {"strategy": "dqn", "options": {"dqn": {"first_updates": 500}}}, alloy()
-    assert proposers(spec_of(settings=box(1), **options), bowl) == {"greedy"}  # One step has nothing ahead.
+    options, problem = {"strategy": "dqn", "options": {"dqn": {"first_updates": 2000}}}, alloy()
+    assert proposers(spec_of(settings=box(1, 1001), **options), lambda d: d["x0"]) == {"greedy"}  # One step.
     assert proposers(spec_of(mixtures=problem.spec["mixtures"], **options), problem) == {"dqn", "greedy"}
 
 

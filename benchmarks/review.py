@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 import nextbatch as nb
-from benchmarks import campaigns, coverage
+from benchmarks import campaigns, whole_tables
 from nextbatch.data.outliers import outliers
 from nextbatch.insight.review import Review
 from nextbatch.insight.suspects import judge
@@ -75,8 +75,8 @@ def suspects_of(spec, history):
 def tables(share):
     """Takes each table as true. Slips are planted, one at a time, in draws of as many rows as a lab has."""
     rng, lines = np.random.default_rng(0), []
-    for name in coverage.TABLES:
-        spec, history = coverage.read(name)
+    for name in whole_tables.TABLES:
+        spec, history = whole_tables.read(name)
         line = {"table": name, "results": np.isfinite(history.results).sum()}
         line |= {"suspects": len(suspects_of(spec, history)), "drawn": 0, "drawn suspects": 0, "planted": 0}
         line |= dict.fromkeys([*SLIPS, "new best", "new best caught"], 0)

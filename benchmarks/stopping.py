@@ -1,7 +1,8 @@
 """Whether the stated chance of a gain matches how often one comes, in simulated campaigns.
 
     python -m benchmarks.stopping          judges it on unseen problems, and draws the calibration plot
-    python -m benchmarks.stopping --fit    prints insight.stopping.CORRECTION, from the development problems
+    python -m benchmarks.stopping --fit    prints insight.outlook.CORRECTION, from the development problems
+    python -m benchmarks.stopping --flips  counts how often advice to stop is taken back with no new gain
 
 After each batch the campaign states two chances: for the next batch, and for the rest of its budget. The
 campaign then goes on, whatever it said.
@@ -16,10 +17,8 @@ import pandas as pd
 from benchmarks import campaigns
 from nextbatch.data.objectives import Goals
 from nextbatch.figures.style import GREY, colour, draw_legend, panels, png
-from nextbatch.insight import stopping
-from nextbatch.insight.prospects import possible_results
-from nextbatch.insight.review import review
-from nextbatch.models.fit import fit_surrogate
+from nextbatch.insight.review import Review, review
+from nextbatch.insight.stopping import STOP
 from nextbatch.models.threads import one_thread
 
 PLOT = Path(__file__).parents[1] / "docs/images/calibration.png"
@@ -37,29 +36,32 @@ def gained(goals, names, worth, before, later):
     return any((row > old + steps).any(axis=1).all() for row in new)
 
 
+def reviewed(state):
+    work = Review(state.spec, state.screened.history, list(state.experiments), state.scratch_memory())
+    work.examine()
+    return work
+
+
 def moments(group, seed):
-    """After each batch but the last: the state, a worth, and whether a gain came within each horizon."""
+    """After each batch but the last: the review, a worth, and whether a gain came within each horizon."""
     kind, batch, states = campaigns.run(group, seed)
-    final = states[-1][1].results
-    for number, (spec, history, memory) in enumerate(states[:-1]):
-        goals, made = Goals.of(spec, history, memory), len(history)
-        usual = stopping.worth_of(spec, goals, history.results, {})
-        worth = {name: gain * WORTHS[(seed + number) % len(WORTHS)] for name, gain in usual.items()}
+    final = states[-1].history.results
+    for number, work in enumerate(map(reviewed, states[:-1])):
+        made, factor = len(work.history), WORTHS[(seed + number) % len(WORTHS)]
+        worth = {name: usual.gain * factor for name, usual in work.worth({}).items()}
+        names = list(work.spec.targets)
         came = {
-            count: gained(goals, list(spec.targets), worth, history.results, final[made : made + count])
+            count: gained(work.known_goals, names, worth, final[:made], final[made : made + count])
             for count in (batch, len(final) - made)
         }
-        yield kind, batch, (spec, history, memory), worth, came
+        yield kind, batch, work, worth, came
 
 
 def development(count):
     signs, outcomes = [], []
     for seed in range(count):
-        for _, _, (spec, history, memory), worth, came in moments("development", seed):
-            possible = possible_results(fit_surrogate(spec, history, memory), history, memory)
-            goals = Goals.of(spec, history, memory)
-            outlook = stopping.Outlook.of(spec, goals, history.results, possible, worth)
-            if not outlook.hopeless:
+        for _, _, work, worth, came in moments("development", seed):
+            if not (outlook := work.outlook(worth)).hopeless:
                 signs += [outlook.signs(experiments) for experiments in came]
                 outcomes += came.values()
     return np.array(signs), np.array(outcomes)
@@ -74,14 +76,31 @@ def correction(signs, outcomes):
 def statements(count):
     rows = []
     for seed in range(count):
-        for kind, batch, (spec, history, memory), worth, came in moments("unseen", seed):
-            ids = [str(row) for row in range(len(history))]
-            said = review(spec, history, ids, memory, worth=worth, batch=batch)["stopping"]
+        for kind, batch, work, worth, came in moments("unseen", seed):
+            work.look_ahead(worth, batch, None)
+            said = work.found["stopping"]
             about = {"campaign": seed, "kind": kind, "advice": said["advice"]}
             for horizon, experiments in (("batch", batch), ("remaining", said["remaining"])):
                 stated = said[f"chance_{horizon}"]
                 rows.append(about | {"horizon": horizon, "stated": stated, "came": came[experiments]})
     return pd.DataFrame(rows)
+
+
+def flips(count):
+    """With the default worth and no budget, as a user who reviews after every batch meets the advice."""
+    advised = flipped = 0
+    for seed in range(count):
+        _, batch, states = campaigns.run("unseen", seed)
+        spec, said, stop = states[0].spec.model_copy(update={"budget": None}), None, None
+        for state in states:
+            history, ids, memory = state.screened.history, list(state.experiments), state.scratch_memory()
+            said = review(spec, history, ids, memory, worth={}, batch=batch, earlier=said)["stopping"]
+            if stop and gained(*stop, state.history.results):
+                stop = None
+            advised, flipped = advised + bool(stop), flipped + (bool(stop) and said["advice"] != STOP)
+            if said["advice"] == STOP and not stop and len(said["worth"]) == len(Goals(spec, {}).columns):
+                stop = Goals.of(spec, history, memory), list(spec.targets), said["worth"], history.results
+    print(f"Of {advised} reviews after advice to stop, and no gain since, {flipped} took the advice back.")
 
 
 def binned(table):
@@ -123,10 +142,13 @@ def report(table):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("--fit", action="store_true")
+    parser.add_argument("--flips", action="store_true")
     parser.add_argument("--campaigns", type=int, default=126)
     arguments = parser.parse_args()
     with one_thread():
         if arguments.fit:
             print(correction(*development(arguments.campaigns)).round(2).tolist())
+        elif arguments.flips:
+            flips(arguments.campaigns)
         else:
             report(statements(arguments.campaigns))

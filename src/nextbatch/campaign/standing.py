@@ -7,6 +7,7 @@ import numpy as np
 
 from nextbatch.campaign.screening import without
 from nextbatch.campaign.store.state import State
+from nextbatch.campaign.tables import computed_cells
 from nextbatch.data.best import best_rows, reasons_apart, unbeaten
 from nextbatch.data.objectives import Goals
 from nextbatch.data.pareto import hypervolume
@@ -34,13 +35,17 @@ class Standing:
 
     def described(self, rows: Sequence[int] | np.ndarray) -> list[dict[str, Any]]:
         """Gives each row's id, recipe and results. A bound is its number, with `<name>_text`."""
-        spec, experiments, described = self.state.spec, list(self.state.experiments.values()), []
-        for row in rows:
-            experiment, results = experiments[row], self.state.history.results[row].tolist()
+        spec, everything, described = self.state.spec, list(self.state.experiments.values()), []
+        experiments = [everything[row] for row in rows]
+        computed = computed_cells(
+            spec, [row.design for row in experiments], [row.results for row in experiments]
+        )
+        for row, experiment, quantities in zip(rows, experiments, computed, strict=True):
+            results = self.state.history.results[row].tolist()
             cells = {name: experiment.design.get(name) for name in spec.variables}
             cells |= {name: None if np.isnan(y) else y for name, y in zip(spec.targets, results, strict=True)}
             texts = {f"{name}_text": experiment.unread[name].text for name in experiment.bounds(spec)}
-            described.append({"id": experiment.id, **cells, **texts})
+            described.append({"id": experiment.id, **cells, **quantities, **texts})
         return described
 
     def set_apart(self, reviewed: bool) -> list[dict[str, Any]]:

@@ -4,18 +4,22 @@ Every typing error that is ever reported has passed this screen first. So an ask
 the screen finds something, and `status` knows what to keep out of the best without loading one.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from nextbatch.data.history import History
 from nextbatch.spec.schema import Spec
+from nextbatch.spec.sections import Target
 
 LEAST_RESULTS = 6
 MOST_ROWS, EXTREMES = 2000, 25
 NEIGHBOURS = 3  # Their median outvotes one that is itself mistyped.
 USUAL_SHARE, UNUSUAL = 0.8, 2.5  # A miss is unusual at this many times that which this share stay within.
 LEAST_FACTOR = 4  # A slipped decimal point is a factor of 10, less the neighbours' own error.
+SAME = 1e-5  # A squared distance that is only rounding.
+ISOLATED, LONG_TAIL = 2, 3
 STRAY_GAP, STRAY_LOG_GAP, MOST_STRAYS = 5, 2, 3
 
 
@@ -23,6 +27,7 @@ class Outlier(NamedTuple):
     row: int
     column: int
     stray: bool  # Far outside all the other results, and not only its neighbours'.
+    isolation: float  # The distance to the nearest other recipe, where the usual one counts 1.
 
 
 def outliers(spec: Spec, history: History) -> list[Outlier]:
@@ -37,14 +42,22 @@ def outliers(spec: Spec, history: History) -> list[Outlier]:
             neighbourhoods[key] = Neighbourhood(spec, history.values[rows])
         around, results = neighbourhoods[key], history.results[rows, column]
         expected = np.sort(results[around.nearest], axis=1)[:, NEIGHBOURS // 2]
-        strays = _strays(results)
-        for entry in np.flatnonzero(strays | _out_of_line(results, expected)).tolist():
-            is_bound = not np.isnan(history.bounds[rows[entry], column, 0])
-            gap = abs(
-                results[entry] - np.median(results) if strays[entry] else results[entry] - expected[entry]
-            )
-            if not (is_bound or (np.abs(results[around.close_to(entry)] - results[entry]) < gap / 3).any()):
-                found.append(Outlier(int(rows[entry]), column, bool(strays[entry])))
+        strays, out_of_line = _strays(results), _out_of_line(results, expected)
+        if not (strays | out_of_line).any():
+            continue
+        # A search gathers round its best, and leaves its poor results behind in a long tail.
+        poor, long_tail = _poor_side(spec.targets[name], results)
+        isolated = around.isolation > ISOLATED
+        strays &= ~(poor & isolated)
+        out_of_line &= ~(poor & long_tail)
+        for entry in np.flatnonzero(
+            (strays | out_of_line) & np.isnan(history.bounds[rows, column, 0])
+        ).tolist():
+            gap = abs(results[entry] - (np.median(results) if strays[entry] else expected[entry]))
+            if not (np.abs(results[around.close_to(entry)] - results[entry]) < gap / 3).any():
+                found.append(
+                    Outlier(int(rows[entry]), column, bool(strays[entry]), float(around.isolation[entry]))
+                )
     return found
 
 
@@ -81,9 +94,27 @@ class Neighbourhood:
             self.nearest[:, place] = left.argmin(axis=1)
             left[each, self.nearest[:, place]] = np.inf
 
+    @cached_property
+    def isolation(self) -> np.ndarray:
+        """Each design's distance to its nearest neighbour, over the median of those that are not repeats."""
+        squares = self.squares[np.arange(len(self.nearest)), self.nearest[:, 0]].clip(0)
+        apart = np.sort(squares[squares > SAME])
+        return np.sqrt(squares / apart[len(apart) // 2]) if len(apart) else np.zeros(len(squares))
+
     def close_to(self, entry: int) -> np.ndarray:
-        """Marks a design's repeats, and the others that are as near to it as neighbours usually are."""
-        return self.squares[entry] <= max(np.median(self.squares.min(axis=1)), 0) + 1e-5
+        """Marks a design's repeats, and its nearest neighbour if that is nearer than usual."""
+        close = self.squares[entry] <= SAME
+        close[self.nearest[entry, 0]] |= self.isolation[entry] <= 1
+        return close
+
+
+def _poor_side(target: Target, results: np.ndarray) -> tuple[np.ndarray, bool]:
+    """Marks the worse half of the results, and says whether it reaches much further than the better half."""
+    goal = target.goal or ("min" if target.at_least is None and target.at_most is not None else "max")
+    losses = np.abs(results - goal) if isinstance(goal, float) else results if goal == "min" else -results
+    ordered = np.sort(losses)
+    middle, tenth = ordered[len(ordered) // 2], max(len(ordered) // 10, 2)
+    return losses > middle, ordered[-1 - tenth] - middle > LONG_TAIL * (middle - ordered[0])
 
 
 def _out_of_line(results: np.ndarray, expected: np.ndarray) -> np.ndarray:
@@ -103,20 +134,19 @@ def _out_of_line(results: np.ndarray, expected: np.ndarray) -> np.ndarray:
 
 
 def _strays(results: np.ndarray) -> np.ndarray:
-    """Marks the few results, if any, that lie many times the span of all the others away from them.
+    """Marks the few results, if any, that lie together, many times the span of all the others away.
 
-    The top of a long tail does so too, but not on a logarithmic scale.
+    The end of a long tail does so too, but not on a logarithmic scale that starts at the other end.
     """
     middle = np.sort(results)[len(results) // 2]
     distances = np.abs(results - middle)
     order = np.argsort(-distances)
     for count in range(min(MOST_STRAYS, len(results) // LEAST_RESULTS), 0, -1):
-        nearest, rest = order[count - 1], results[order[count:]]
-        if distances[nearest] - distances[order[count]] > STRAY_GAP * (rest.max() - rest.min()) > 0:
-            largest = np.abs(rest).max()
-            if middle and abs(results[nearest]) > largest:
-                gap, tail = np.log([abs(results[nearest]) / largest, largest / abs(middle)])
-                if gap < STRAY_LOG_GAP * tail:
-                    continue
-            return distances >= distances[nearest]
+        least, rest = distances[order[count - 1]], results[order[count:]]
+        low, high = rest.min(), rest.max()
+        if least - distances[order[count]] > STRAY_GAP * (high - low) > 0 and distances[order[0]] < 3 * least:
+            behind = middle - low if results[order[0]] > middle else high - middle
+            # The gap, as a factor, beside the factor by which the rest reaches beyond its middle.
+            if (least + behind) / (high - low) * (behind / (high - low)) ** STRAY_LOG_GAP > 1:
+                return distances >= least
     return np.zeros(len(results), bool)

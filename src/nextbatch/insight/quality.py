@@ -14,12 +14,14 @@ from nextbatch.models.scale import INTERVAL_Z
 from nextbatch.spec.schema import Spec
 
 LEAST_RECIPES = 8
-# Hyperparameters that have seen a result can fit mere noise. With few families they are always learned again
+# Hyperparameters that have seen a result can fit mere noise. With few recipes they are always learned again
 # without those held out; with more, only where the verdict hangs on it; with many, an allowance has to do.
 ALWAYS_REFITTED, MOST_REFITTED = 80, 300
 SHARED_HYPERPARAMETERS = 10  # Besides one for each variable.
 ALLOWANCE, SAFE_ALLOWANCE = 1.5, 5  # What each hyperparameter may add to the square of Student's t.
-CLEAR_T = 2.5  # Student's t beyond which predictions rank the results better than luck would.
+# Student's t beyond which predictions rank the results better than luck would. The less the error falls, the
+# more that has to show.
+CLEAR_T = {"good": -np.inf, "fair": 2.5, "weak": 3.3}
 GOOD, FAIR = 0.5, 0.8  # The model's error as a share of the baseline's.
 USELESS = ("too few", "nothing")
 MOST_POINTS = 300
@@ -37,7 +39,7 @@ def assess(
     """Gives the verdict and its figures. Results on a log scale are judged by the factor of their errors."""
     if (recipes := len(held.first)) < LEAST_RECIPES:
         return untested(recipes)
-    held, beats_luck = _without_hindsight(spec, history, column, held)
+    held, t = _without_hindsight(spec, history, column, held)
     low, high = np.where(
         np.isnan(bounds := history.bounds[held.rows, column]), held.measured[:, None], bounds
     ).T
@@ -50,7 +52,7 @@ def assess(
         judged = _errors(*np.log(np.maximum([measured, predicted], measured[measured > 0].min())))
         factors = np.exp(judged).tolist()
     verdict = "good" if judged[0] < GOOD * judged[1] else "fair" if judged[0] < FAIR * judged[1] else "weak"
-    if not np.ptp(held.measured) or not (beats_luck or verdict == "good"):
+    if not np.ptp(held.measured) or t < CLEAR_T[verdict]:
         verdict = "nothing"
     shown = np.linspace(0, recipes - 1, min(recipes, MOST_POINTS)).astype(int)
     return {
@@ -71,14 +73,14 @@ def assess(
     }
 
 
-def _without_hindsight(spec: Spec, history: History, column: int, held: HeldOut) -> tuple[HeldOut, bool]:
-    """Gives the fairest predictions that are worth their time, and whether they rank better than luck."""
-    t, hyperparameters = _rank_t(held), len(spec.variables) + SHARED_HYPERPARAMETERS
-    in_doubt = CLEAR_T < t < np.sqrt(SAFE_ALLOWANCE * hyperparameters)
+def _without_hindsight(spec: Spec, history: History, column: int, held: HeldOut) -> tuple[HeldOut, float]:
+    """Gives the fairest predictions that are worth their time, and Student's t of how well they rank."""
+    t, hyperparameters = max(_rank_t(held), 0), len(spec.variables) + SHARED_HYPERPARAMETERS
+    in_doubt = CLEAR_T["fair"] < t < np.sqrt(SAFE_ALLOWANCE * hyperparameters)
     if len(held.first) <= ALWAYS_REFITTED or (in_doubt and held.family.max() < MOST_REFITTED):
         held = refitted(spec, history, column, held)
-        return held, _rank_t(held) > CLEAR_T
-    return held, t > np.sqrt(CLEAR_T**2 + ALLOWANCE * hyperparameters)
+        return held, _rank_t(held)
+    return held, np.sqrt(max(t**2 - ALLOWANCE * hyperparameters, 0))
 
 
 def _rank_t(held: HeldOut) -> float:

@@ -16,10 +16,10 @@ from nextbatch.spec.schema import Spec
 SLIPS = np.array([0.1, 10, 0.01, 100, 0.001, 1000, -1])  # What a result would be multiplied by to mend it.
 SLIP_RATE = 0.002  # Of each kind, as believed before the result is seen.
 TAIL = 4  # Degrees of freedom: honest surprises have far longer tails than a normal distribution.
-CLIFF_RATE = 0.03  # How often a true result is unlike its neighbours, and like any other in the table.
-LEAST_ODDS = 3
+CLIFF_RATE = 0.01  # How often a true result is unlike its neighbours, and like any other in the table.
 FITS, FAR = 3, 6  # In standard deviations from the prediction.
 MOST_WITNESSES = 200
+TAIL_SHARE, LEAST_TAIL = 0.2, 3
 
 
 class Suspect(NamedTuple):
@@ -48,8 +48,8 @@ def judge(spec: Spec, history: History, outliers: Sequence[Outlier]) -> list[Sus
 
 def _judge_target(spec: Spec, history: History, column: int, outliers: list[Outlier]) -> list[Suspect]:
     rows, results = [outlier.row for outlier in outliers], history.results[:, column]
-    others = np.setdiff1d(np.flatnonzero(np.isfinite(results) & history.ours), rows)
-    witnesses = _nearest(spec, history, rows, others)
+    known = np.flatnonzero(np.isfinite(results) & history.ours)
+    witnesses = _nearest(spec, history, rows, np.setdiff1d(known, rows))
     model = model_of(spec, history, column, witnesses)
     scale = model.scale
     mean, sd = model.predict(history.values[rows])
@@ -61,9 +61,12 @@ def _judge_target(spec: Spec, history: History, column: int, outliers: list[Outl
         with np.errstate(all="ignore"):  # On a log scale, a reading of the other sign has no place.
             z = np.nan_to_num((scale.to_latent(readings) - centre) / width, nan=np.inf, posinf=np.inf)
             densities = np.nan_to_num(_student(z) / width * np.exp(scale.log_slope(readings)))
-        honest = densities[0] + CLIFF_RATE * _density_among(results[others], value)
+        table = results[np.setdiff1d(known, outlier.row)]
+        honest = densities[0] + CLIFF_RATE * _density_among(table, value)
+        # The further a recipe lies from all others, the less its neighbours say of it.
+        honest += min(1, CLIFF_RATE * max(outlier.isolation, 1) ** 3) * _density_in_tail(table, value)
         slips = SLIP_RATE * np.abs(SLIPS) * densities[1:] * (np.abs(z[1:]) < FITS)
-        if abs(z[0]) > FITS and (slips.max() > LEAST_ODDS * honest or (outlier.stray and abs(z[0]) > FAR)):
+        if abs(z[0]) > FITS and (slips.max() > honest or (outlier.stray and abs(z[0]) > FAR)):
             perhaps = rounded(value * SLIPS[slips.argmax()], 12) if slips.any() else None
             found.append(
                 Suspect(outlier.row, column, value, float(scale.to_results(np.array(centre))), perhaps)
@@ -92,3 +95,19 @@ def _density_among(results: np.ndarray, value: float) -> float:
     logs = np.log(alike / value)
     width = max(logs.std() * len(logs) ** -0.2, 1e-9)
     return float(_student(logs / width).sum() / (len(results) * width * abs(value)))
+
+
+def _density_in_tail(results: np.ndarray, value: float) -> float:
+    """Estimates how common such a value is in the table's tail, as a power law by Hill's estimator.
+
+    The exponent is integrated out, so that a tail of a few results is taken to be a long one.
+    """
+    side = np.sign(value - np.median(results))
+    distances = np.sort(side * results) - (start := (side * results).min())
+    count, distance = max(LEAST_TAIL, int(TAIL_SHARE * len(results))), side * value - start
+    threshold = distances[-count - 1]
+    if not 0 < threshold < min(distance, distances[-1]):
+        return 0.0
+    total = np.log(distances[-count:] / threshold).sum()
+    beyond = (1 + np.log(distance / threshold) / total) ** (-count - 1)
+    return float(count / len(results) * count / total * beyond / distance)

@@ -3,6 +3,7 @@
 import math
 
 from hypothesis import strategies as st
+from plain_reading import UNDEFINED, truth
 
 from nextbatch.spec.schema import Spec
 
@@ -64,7 +65,13 @@ def breaches(spec, design):
             if too_little or not low <= amount <= high or not _on_step(amount, mixture.grid_step):
                 found.append(part)
     for name, setting in spec.settings.items():
-        value = design[name]
+        value = design.get(name)
+        if setting.when:
+            is_there = value is not None and value != setting.skip
+            if is_there != (truth(setting.when, spec, design) is True):
+                found.append(f"when of {name}")
+            if not is_there and value == setting.skip:
+                continue
         if setting.skip_with:
             leader_skipped = design[setting.skip_with] == spec.settings[setting.skip_with].skip
             if leader_skipped != (value == setting.skip):
@@ -76,11 +83,7 @@ def breaches(spec, design):
             fits = value in (setting.values or setting.choices or [setting.fixed])
         if not fits and value != setting.skip:
             found.append(name)
-    for rule in spec.rules:
-        left, sign, right = rule.rsplit(maxsplit=2)
-        gap = eval(left, {}, dict(design)) - float(right)
-        if not {"<=": gap <= 1e-7, ">=": gap >= -1e-7, "==": abs(gap) <= 1e-7}[sign]:
-            found.append(rule)
+    found += [rule for rule in spec.rules if truth(rule, spec, design) in (False, UNDEFINED)]
     return found
 
 

@@ -6,9 +6,10 @@ TARGETS = {"y": {"goal": "max"}, "z": {"at_most": 5}}
 FERROCHROME = {"Ferrochrome": {"Fe": 30, "Cr": 70}}
 
 
-def one_recipe(unit, stock=None, **amounts):
+def one_recipe(unit, stock=None, properties=None, **amounts):
     mixture = {"unit": unit, "parts": {part: [amount, amount] for part, amount in amounts.items()}}
-    return nb.Campaign.create({"mixtures": {"m": mixture}, "targets": TARGETS, "stock": stock or {}})
+    sections = {"mixtures": {"m": mixture}, "stock": stock or {}, "properties": properties or {}}
+    return nb.Campaign.create({"targets": TARGETS, **sections})
 
 
 def weighed(unit, stock=None, **amounts):
@@ -50,12 +51,66 @@ def test_compounds_in_mol_percent_show_their_molar_masses():
     assert "Na2O 61.98" in words
 
 
+def test_an_abbreviation_is_weighed_by_its_molar_mass_or_formula():
+    # 10 × 93.74, 80 × 88.06 and 10 × 106.05.
+    properties = {"EC": {"molar_mass": 88.06}, "FEC": {"formula": "C3H3FO3"}}
+    grams, words = weighed("mol%", properties=properties, LiBF4=10, EC=80, FEC=10)
+    assert grams == pytest.approx({"LiBF4": 10.367, "EC": 77.906, "FEC": 11.728}, abs=2e-3)
+    assert words.endswith("from the names of the parts: LiBF4 93.75.")
+
+
+def test_volumes_are_weighed_by_their_densities():
+    grams, _ = weighed(
+        "vol%", properties={"oil": {"density": 0.9}, "brine": {"density": 1.2}}, oil=40, brine=60
+    )
+    assert grams == pytest.approx({"oil": 100 / 3, "brine": 200 / 3}, abs=1e-4)
+
+
+def perovskite(stock):
+    amounts = {"A": {"FA": 80, "Cs": 20}, "B": {"Pb": 100}, "X": {"I": 90, "Br": 10}}
+    mixtures = {
+        site: {"sites": 3 if site == "X" else 1, "parts": {part: [at, at] for part, at in parts.items()}}
+        for site, parts in amounts.items()
+    }
+    sections = {"mixtures": mixtures, "properties": {"FA": {"formula": "CH5N2"}}, "targets": TARGETS}
+    return nb.Campaign.create(sections | {"stock": {name: name for name in stock}})
+
+
+def test_sites_are_weighed_from_shared_precursors_and_told_back():
+    # A mole is 0.8 FAI (171.97 g/mol), 0.2 CsI (259.81), 0.85 PbI2 (461.01) and 0.15 PbBr2 (367.01).
+    grams = {"FAI": 137.574, "CsI": 51.962, "PbI2": 391.858, "PbBr2": 55.051}
+    campaign = perovskite(grams)
+    [row] = campaign.propose(1, mass=sum(grams.values())).rows
+    assert {name: row[f"{name} (g)"] for name in grams} == pytest.approx(grams, abs=5e-3)
+    campaign.tell([row | {"PbBr2 (g)": 73.402, "PbI2 (g)": 368.807, "y": 1}])  # 0.2 and 0.8 mol.
+    made = campaign.experiments().iloc[0]
+    assert made[["FA", "Pb", "I", "Br"]].tolist() == pytest.approx([80, 100, 86.667, 13.333], abs=2e-3)
+
+
+def test_precursors_that_cannot_fill_the_sites_give_no_grams():
+    [row] = perovskite(["FABr", "CsI", "PbI2"]).propose(1, mass=1).rows
+    assert row["PbI2 (g)"] is None
+    assert "pure FA" in row["weighing"]
+
+
+def test_a_recipe_with_an_unknown_amount_has_no_grams():
+    batch = one_recipe("wt%", Fe=40, Ni=60).propose(1)
+    batch.rows.append(batch.rows[0] | {"Ni": None})
+    known, unknown = batch.weighed(10).rows
+    assert (known["Fe (g)"], unknown["Fe (g)"]) == (4, None)
+    assert unknown["weighing"] == "The amount of Ni is not known."
+
+
 @pytest.mark.parametrize(
     ("unit", "amounts", "mass", "cause"),
     [
         ("vol%", {"oil": 40, "water": 60}, 10, "by volume"),
         ("%", {"Fe": 40, "Ni": 60}, 10, "by atom or by mass"),
         ("mol%", {"resin": 40, "Ni": 60}, 10, "'resin' is not a formula"),
+        *[
+            ("mol%", {name: 40, "LiCl": 60}, 10, "abbreviation")
+            for name in ("PC", "WC", "CNCs", "PS80", "Y6")
+        ],
         *[("at%", {"Fe": 40, "Ni": 60}, mass, "above 0") for mass in (0, -1, float("nan"), "ten")],
     ],
 )

@@ -19,7 +19,7 @@ from nextbatch.chemistry.units import SAME, conversion
 from nextbatch.errors import InputError, did_you_mean
 from nextbatch.limits import MAX_NUMBER
 from nextbatch.space.quantities import lacking_from, values_of
-from nextbatch.space.weighing import shelves
+from nextbatch.space.shelves import shelves
 from nextbatch.spec.file import SpecSource, load_spec, spec_dict
 from nextbatch.spec.language.built_in import built_in
 from nextbatch.spec.schema import Spec, Value

@@ -12,7 +12,7 @@ from nextbatch.campaign.store.experiment import Experiment, cells_of
 from nextbatch.digits import exact, rounded
 from nextbatch.sheets import table_bytes, write_table
 from nextbatch.space.quantities import compute, values_of
-from nextbatch.space.weighing import REMARK, Weighing
+from nextbatch.space.weighing import CANNOT_MAKE, REMARK, Weighing
 from nextbatch.spec.schema import Spec, Value
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class Table:
         added = [name for name in (*weighing.columns, REMARK) if name != REMARK or any(r[name] for r in rows)]
         columns = list(dict.fromkeys([*self.columns[:end], *added, *self.columns[end:]]))
         notes = [*self.notes, *weighing.notes]
-        if unmade := sum(any(row[name] is None for name in weighing.columns) for row in rows):
+        if unmade := sum(CANNOT_MAKE in (row[REMARK] or "") for row in rows):
             notes.append(f"The stock cannot make {unmade} of these recipes. See what each lacks.")
         return Table.of(self.spec, columns, rows, notes)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextbatch.space.grid import Axis, Blend, Grid
+from nextbatch.space.grid import Axis, Grid, MixtureGrid
 from nextbatch.space.rules import Clause
 from nextbatch.spec.language import tree
 from nextbatch.spec.language.evaluation import evaluate, judge
@@ -75,7 +75,7 @@ def count_clauses(grid: Grid, clauses: Sequence[Clause]) -> tuple[Automaton, lis
     return whole, [clause for clause in clauses if clause not in counted]
 
 
-def _presence(grid: Grid, blend: Blend) -> Iterator[tuple[int, Step]]:
+def _presence(grid: Grid, blend: MixtureGrid) -> Iterator[tuple[int, Step]]:
     """Its state is the number of parts present."""
     columns = range(len(grid.axes))[blend.columns]
     if blend.min_present <= 1 and blend.max_present == len(columns):

@@ -13,7 +13,7 @@ from scipy.sparse import coo_array
 from nextbatch.digits import exact
 from nextbatch.errors import InputError
 from nextbatch.space.automata import Automaton, automaton_of, runs
-from nextbatch.space.grid import Axis, Blend, Grid, Pin, values_in
+from nextbatch.space.grid import Axis, Grid, MixtureGrid, Pin, values_in
 from nextbatch.space.levels import mixture_amounts
 from nextbatch.space.rules import Rules
 from nextbatch.spec.schema import Spec
@@ -55,7 +55,7 @@ class _Program:
         return None if result.x is None else np.rint(result.x)
 
 
-def _add_mixture(program: _Program, spec: Spec, grid: Grid, blend: Blend) -> list[int]:
+def _add_mixture(program: _Program, spec: Spec, grid: Grid, blend: MixtureGrid) -> list[int]:
     mixture = spec.mixtures[blend.name]
     amounts, flags = [], []
     for axis in grid.axes[blend.columns]:

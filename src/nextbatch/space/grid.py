@@ -37,7 +37,7 @@ class Axis:
 
 
 @dataclass(frozen=True)
-class Blend:
+class MixtureGrid:
     """One mixture, whose parts' levels add up to `total`."""
 
     name: str
@@ -51,7 +51,7 @@ class Blend:
 @dataclass(frozen=True)
 class Grid:
     axes: list[Axis]
-    blends: list[Blend]
+    blends: list[MixtureGrid]
     skip_groups: list[list[int]]  # Columns that are skipped together, ascending.
 
     def values(self, levels: np.ndarray) -> np.ndarray:
@@ -74,7 +74,9 @@ class Grid:
             count = len(mixture.parts)
             columns = slice(len(axes), len(axes) + count)
             most = min(mixture.max_present or count, count)
-            blends.append(Blend(name, columns, len(amounts) - 1, mixture.total, mixture.min_present, most))
+            blends.append(
+                MixtureGrid(name, columns, len(amounts) - 1, mixture.total, mixture.min_present, most)
+            )
             for part, (low, high) in mixture.parts.items():
                 values = amounts[: max(1, np.count_nonzero(amounts <= high + 1e-12))]
                 enough = (values == 0) | (values >= mixture.least_if_present(part) - 1e-12)

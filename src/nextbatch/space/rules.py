@@ -34,6 +34,7 @@ class Rules:
             for text, rule in spec.expressions.rules.items()
             for node in _conjuncts(rule)
         ]
+        stated += _limits(spec)
         self._stated = [clause for clause in stated if only is None or clause.line in only]
         self.ties, conditions = _ties(spec, grid), _conditions(spec, grid)
         # In the order in which they depend on each other.
@@ -99,6 +100,18 @@ def _conjuncts(node: Node) -> Iterator[Node]:
             yield from _conjuncts(arg)
     else:
         yield node
+
+
+def _limits(spec: Spec) -> Iterator[Clause]:
+    """A target that follows from the recipe is known beforehand, so it must have a value within its limits."""
+    for name in filter(spec.targets.__contains__, spec.exact):
+        node, target = spec.expressions.quantities[name], spec.targets[name]
+        if (low := target.at_least) is not None:
+            yield Clause(f"{name} at_least = {low:g}", tree.Compare("<=", args=(tree.Constant(low), node)))
+        if (high := target.at_most) is not None:
+            yield Clause(f"{name} at_most = {high:g}", tree.Compare("<=", args=(node, tree.Constant(high))))
+        if low is None and high is None and target.goal is not None and node.may_be_undefined:
+            yield Clause(f"the goal {name} has a value", tree.Compare("==", args=(node, node)))
 
 
 def _is_there(column: int, grid: Grid) -> Node:

@@ -13,9 +13,11 @@ from nextbatch.space.automata import count_clauses
 from nextbatch.space.building import NO_NUMBERS, NO_OPTIONS, build
 from nextbatch.space.counting import count_completions
 from nextbatch.space.grid import Pin
+from nextbatch.space.lattice import Lattice
 from nextbatch.space.listing import Listing, list_designs
 from nextbatch.space.region import Region
 from nextbatch.spec.language.evaluation import judge
+from nextbatch.spec.language.tree import Node
 from nextbatch.spec.schema import Design, Spec
 
 WALK_STEPS = 30
@@ -41,6 +43,7 @@ class Space(Region):
             self.grid, self.automaton, weights, self.rules.weights, self.rules.limits
         )
         self.sizes: np.ndarray = self.tables.sizes
+        self.lattice = Lattice.of(self.grid, self.rules)
         if only is None:
             self._anchors = thin.find_anchors(self)
 
@@ -91,10 +94,10 @@ class Space(Region):
         whole_mixtures = [(blend.columns, blend.max_present) for blend in self.grid.blends]
         for columns, most in (*self.rules.groups, *whole_mixtures):
             wishes[:, columns] = largest_only(wishes[:, columns], most)
-        for column in self.spec.expressions.conditions:  # One that comes into play starts in the middle.
-            wishes[wishes[:, column] == 0, column] = self.sizes[column] // 2
+        for column, condition in self.spec.expressions.conditions.items():
+            self._switch(wishes, column, condition)
         levels = self.build_near(wishes)
-        return thin.project(self, levels) if self._is_thin_and_curved else levels
+        return thin.project(self, levels) if self._is_thin else levels
 
     def build_near(self, wishes: np.ndarray) -> np.ndarray:
         """Each variable in turn takes the possible level nearest to its wish."""
@@ -190,21 +193,25 @@ class Space(Region):
         """Makes settings follow their conditions, where some were too large to count."""
         for clause in self.rules.switches if self._blanked and (levels >= 0).all() else ():
             assert clause.column is not None
-            allowed, present = self.grid.axes[clause.column].allowed, levels[:, clause.column]
-            applies = judge(clause.node.args[0], self.values(levels)).is_true
-            if len(others := np.flatnonzero(allowed[1:]) + 1):
-                present[applies & (present == 0)] = others[len(others) // 2]
-            present[~applies & allowed[0]] = 0
+            self._switch(levels, clause.column, clause.node.args[0])
         return levels
+
+    def _switch(self, levels: np.ndarray, column: int, condition: Node) -> None:
+        """Leaves a setting out where the condition fails. One that comes into play starts in the middle."""
+        allowed, own = self.grid.axes[column].allowed, levels[:, column]
+        applies = judge(condition, self.values(np.minimum(levels + 0.5, self.sizes - 1).astype(int))).is_true
+        if len(others := np.flatnonzero(allowed[1:]) + 1):
+            own[applies & (own == 0)] = others[len(others) // 2]
+        own[~applies & allowed[0]] = 0
 
     @cached_property
     def _share_obeying(self) -> float:
         return float(self.obeys_rules(self.draw(512, np.random.default_rng(0))).mean())
 
     @cached_property
-    def _is_thin_and_curved(self) -> bool:
-        """Whether most designs break a rule that is neither counted nor met by pruning."""
-        if not self.uncounted:
+    def _is_thin(self) -> bool:
+        """Whether most designs break a rule that pruning cannot meet, and `thin.project` may."""
+        if not (self.uncounted or self.lattice):
             return False
         drawn = self.draw(512, np.random.default_rng(0), pruned=True)
         return bool(self.obeys_rules(drawn).mean() < 5 * LEAST_YIELD)

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 FEW_ANCHORS = 16
 ENOUGH_ANCHORS = 48
 DESCENT_STEPS = 400
-NARROW = 1e-3  # Of the greatest size of a sum.
 PROJECTIONS = 3
 DIRECTIONS = 2
 MOST_RULES_TRIED = 25  # Each is taken away in turn, to see which conflict.
@@ -27,7 +26,10 @@ def find_anchors(space: "Space") -> np.ndarray:
     found = drawn[space.valid(drawn)]
     if len(found) >= min(len(drawn), FEW_ANCHORS):
         return found
-    if len(found := np.vstack([found, *_splices(space, rng, [20_000])])) == 0:
+    if drawn.min() >= 0:
+        drawn = project(space, drawn)
+        found = drawn[space.valid(drawn)]
+    if not len(found):
         found = _solved(space, can_be_built=drawn.min() >= 0)
     for chunk in chain([found], search(space, rng)):
         found = np.unique(np.vstack([found, chunk]), axis=0)
@@ -40,10 +42,10 @@ def find_anchors(space: "Space") -> np.ndarray:
 
 def search(space: "Space", rng: np.random.Generator) -> Iterator[np.ndarray]:
     """Chunks of feasible designs, by ways that take more and more work."""
-    cells = 1_000_000 // len(space.sizes)
-    drawn = space.draw(cells // 8, rng, pruned=True)
+    drawn = space.draw(100_000 // len(space.sizes), rng, pruned=True)
     yield drawn[space.valid(drawn)]
-    yield from _splices(space, rng, [cells, 4 * cells])
+    drawn = project(space, drawn[:4096])
+    yield drawn[space.valid(drawn)]
     starts = drawn[np.argsort(space.excess(drawn))[:64]]
     for steps in (DESCENT_STEPS // 20, DESCENT_STEPS // 4):
         reached = descend(space, starts, rng, steps)
@@ -66,7 +68,18 @@ def descend(space: "Space", levels: np.ndarray, rng: np.random.Generator, steps:
 
 
 def project(space: "Space", levels: np.ndarray) -> np.ndarray:
-    """Move designs that break a rule back to it, in place, by Newton's method along single variables."""
+    """Move designs that break a rule back to it, in place, with no search."""
+    if space.uncounted:
+        _follow_slopes(space, levels)
+    if space.lattice and len(broken := np.flatnonzero(excess := space.excess(levels))):
+        moved = space.build_near(np.clip(space.lattice.nearest(levels[broken]), 0, space.sizes - 1))
+        better = space.excess(moved) < excess[broken]
+        levels[broken[better]] = moved[better]
+    return levels
+
+
+def _follow_slopes(space: "Space", levels: np.ndarray) -> None:
+    """Newton's method, along one variable at a time."""
     columns = [
         column
         for column in space.rules.read_by(space.rules.lines)
@@ -88,7 +101,6 @@ def project(space: "Space", levels: np.ndarray) -> np.ndarray:
         best = DIRECTIONS * np.arange(len(broken)) + moved_excess.reshape(-1, DIRECTIONS).argmin(axis=1)
         better = moved_excess[best] < excess[broken]
         levels[broken[better]], excess[broken[better]] = moved[best[better]], moved_excess[best[better]]
-    return levels
 
 
 def _directions(
@@ -105,41 +117,6 @@ def _directions(
         lottery = rng.random(parts.shape) * ((levels[:, blend.columns] > 0) & (parts == 0))
         parts[rows, lottery.argmax(axis=1)] -= step * inside
     return along
-
-
-def _splices(space: "Space", rng: np.random.Generator, counts: list[int]) -> Iterator[np.ndarray]:
-    """Meets equalities and narrow windows in the middle: the head of one draw, and the tail of another that
-    fits it. So n draws try n² designs."""
-    rules, grid = space.rules, space.grid
-    key, target = np.zeros(len(space.sizes)), 0.0  # One sum, which is near its target only if all are.
-    for row, (weights, limit) in enumerate(zip(rules.weights, rules.limits, strict=True)):
-        if not (size := np.abs(weights).max()):
-            continue
-        sizes = np.maximum(np.abs(rules.weights[:row]).max(axis=1), 1e-300)
-        opposite = np.abs(rules.weights[:row] / sizes[:, None] + weights / size).max(axis=1) < 1e-9
-        for floor in -rules.limits[:row][opposite] / sizes[opposite] * size:
-            if limit - floor < NARROW:
-                factor = rng.uniform(1, 2) / max(limit - floor, 1e-10)
-                key, target = key + factor * weights, target + factor * (limit + floor) / 2
-    if len(involved := np.flatnonzero(key)) < 2:
-        return
-    variety = np.cumsum(np.log([grid.axes[column].allowed.sum() for column in involved]))
-    cut = involved[1 + np.abs(variety[:-1] - variety[-1] / 2).argmin()]
-    for count in counts:
-        drawn = space.draw(count, rng, pruned=True)
-        if drawn.min() < 0:
-            return
-        terms = np.nan_to_num(space.values(drawn)) * key
-        for blend in grid.blends:  # A mixture that is cut must still add up.
-            if blend.columns.start < cut < blend.columns.stop:
-                terms[:, blend.columns] += 100 * drawn[:, blend.columns]
-                terms[:, 0] -= 100 * blend.total
-        wanted, tails = target - terms[:, :cut].sum(axis=1), terms[:, cut:].sum(axis=1)
-        order = np.argsort(tails)
-        nearest = order[np.searchsorted((tails[order][1:] + tails[order][:-1]) / 2, wanted)]
-        fits = np.abs(tails[nearest] - wanted) <= len(rules.limits)
-        spliced = np.hstack([drawn[fits, :cut], drawn[nearest[fits], cut:]])
-        yield spliced[space.valid(spliced)]
 
 
 def _solved(space: "Space", can_be_built: bool) -> np.ndarray:

@@ -10,61 +10,39 @@ from typing import Any
 import numpy as np
 
 from nextbatch.chemistry.elements import is_element, shares
-from nextbatch.chemistry.stock import charge, content, molar_mass
+from nextbatch.chemistry.stock import charge
 from nextbatch.digits import listed, number, rounded
-from nextbatch.errors import InputError, did_you_mean
+from nextbatch.errors import InputError
+from nextbatch.space.shelves import Shelf, shelves, weighed_together
+from nextbatch.spec.materials import is_by_mass, is_of_elements, stated_properties, unit_masses
 from nextbatch.spec.schema import Spec
 from nextbatch.spec.sections import Mixture
 
 REMARK = "weighing"  # The column for what grams cannot say.
+CANNOT_MAKE = "The stock cannot make this recipe"
 NEGLIGIBLE = 1e-4  # Of a part's mass.
 
-Shelf = dict[str, dict[str, float]]  # Each material's shares by mass.
 
+@dataclass(frozen=True)
+class Substance:
+    """What is weighed out as a whole: a mixture, or the mixtures on the sites of a compound."""
 
-def shelves(spec: Spec) -> dict[str, Shelf]:
-    """What each mixture is made from: its stock, and in pure form each part that no stock holds."""
-    found: dict[str, Shelf] = {name: {} for name in spec.mixtures}
-    for material in spec.stock:
-        held = _content(spec, material)
-        users = [name for name, mixture in spec.mixtures.items() if held.keys() & mixture.parts.keys()]
-        if len(users) != 1:
-            cause = f"parts of {listed(users)}" if users else "no part of a mixture"
-            raise InputError(
-                f"stock.{material}: it holds {cause}. Give its wt% of the parts of one mixture, "
-                "such as { Fe = 30, Cr = 70 }."
-            )
-        found[users[0]][material] = held
-    for name, mixture in spec.mixtures.items():
-        stocked = {part for held in found[name].values() for part in held}
-        found[name] |= {part: {part: 1.0} for part in mixture.parts if part not in stocked}
-    return found
+    mixtures: list[Mixture]
 
+    @property
+    def parts(self) -> list[str]:
+        return [part for mixture in self.mixtures for part in mixture.parts]
 
-def _content(spec: Spec, material: str) -> dict[str, float]:
-    given = spec.stock[material]
-    parts = [name for name in spec.variables if name not in spec.settings]
-    try:
-        held = content(given)
-    except ValueError as error:
-        raise InputError(f"stock.{material}: '{given}' is not a chemical formula: {error}.") from None
-    for name in held:
-        if name not in parts and not is_element(name):
-            raise InputError(f"stock.{material}: '{name}' is no part or element.{did_you_mean(name, parts)}")
-    if not 1.01 < (total := 100 * sum(held.values())) <= 100.5:
-        raise InputError(
-            f"stock.{material}: its amounts total {total:g}. Give them in wt%, up to 100 in all."
-        )
-    # Its column of grams must not be taken for another thing's.
-    taken = {name.casefold() for name in spec.units if name not in held or name not in parts}
-    if material.casefold() in taken:
-        raise InputError(f"stock.{material}: the spec uses this name for something else. Choose another.")
-    return held
+    @property
+    def unit(self) -> str:
+        return self.mixtures[0].unit
 
 
 @dataclass(frozen=True)
 class Blend:
-    mixture: Mixture
+    """A substance, as it is made from a shelf."""
+
+    mixture: Substance
     weights: np.ndarray  # The mass of one unit of each part.
     shelf: Shelf
 
@@ -90,8 +68,12 @@ class Blend:
 
     def amounts(self, percent: np.ndarray) -> dict[str, float]:
         """From wt% back to the mixture's unit."""
-        amounts = self.mixture.total * shares(percent / self.weights)
-        return {part: rounded(amount, 6) for part, amount in zip(self.mixture.parts, amounts, strict=True)}
+        units = dict(zip(self.mixture.parts, percent / self.weights, strict=True))
+        amounts: dict[str, float] = {}
+        for mixture in self.mixture.mixtures:
+            own = mixture.total * shares(np.array([units[part] for part in mixture.parts]))
+            amounts |= {part: rounded(amount, 6) for part, amount in zip(mixture.parts, own, strict=True)}
+        return amounts
 
     def is_charge_for(self, masses: np.ndarray, design: Mapping[str, Any]) -> bool:
         """Whether these masses make the recipe, but for the digits that a sheet leaves off."""
@@ -100,13 +82,16 @@ class Blend:
         return bool((abs(brought - wanted * brought.sum()) <= doubt + wanted * doubt.sum() + 1e-9).all())
 
     def weigh(self, design: Mapping[str, Any], mass: float) -> tuple[dict[str, float], str]:
-        parts, percent, contents = list(self.mixture.parts), self.percent(design), self.contents
+        parts, contents = self.mixture.parts, self.contents
+        if unknown := [part for part in parts if not isinstance(design.get(part), Real)]:
+            return {}, f"The amount of {listed(unknown)} is not known."
+        percent = self.percent(design)
         cells = {f"{part} (wt%)": _readable(share) for part, share in zip(parts, percent, strict=True)}
         pure = np.array_equal(contents, np.eye(len(parts)))
         used, lacking = (percent, np.zeros(len(parts))) if pure else charge(contents, percent)
         if len(short := np.flatnonzero(lacking > NEGLIGIBLE * percent + 1e-9)):
             needs = listed(f"{number(lacking[part] * mass / 100)} g of pure {parts[part]}" for part in short)
-            return cells, f"The stock cannot make this recipe: it would also take {needs}."
+            return cells, f"{CANNOT_MAKE}: it would also take {needs}."
         grams = dict(zip(self.shelf, np.where(used > 1e-9, used, 0) * mass / 100, strict=True))
         cells |= {f"{material} (g)": _readable(amount) for material, amount in grams.items()}
         if (extra := sum(grams.values()) - mass) <= NEGLIGIBLE * mass:
@@ -126,13 +111,15 @@ class Weighing:
             raise InputError(f"mass is the grams of one sample, a number above 0, not {mass!r}.")
         self.mass, self.notes = float(mass), list[str]()
         self.blends, refusals = dict[str, Blend](), []
-        for name, shelf in shelves(spec).items():
+        for (name, shelf), mixtures in zip(
+            shelves(spec).items(), weighed_together(spec).values(), strict=True
+        ):
             try:
-                weights = self._weights(name, spec.mixtures[name])
+                weights = np.concatenate([self._weights(spec, name, mixture) for mixture in mixtures])
             except InputError as error:
                 refusals.append(f"{name} cannot be weighed out: {error}")
             else:
-                self.blends[name] = Blend(spec.mixtures[name], weights, shelf)
+                self.blends[name] = Blend(Substance(mixtures), weights, shelf)
         if not self.blends:
             raise InputError(" ".join(refusals) or "mass: the spec has no mixture to weigh out.")
         self.notes += refusals
@@ -146,27 +133,21 @@ class Weighing:
         merged = {name: cell for each in cells for name, cell in each.items()}
         return {name: merged.get(name) for name in self.columns} | {REMARK: " ".join(remarks).strip() or None}
 
-    def _weights(self, name: str, mixture: Mixture) -> np.ndarray:
-        elements = all(map(is_element, mixture.parts))
-        if mixture.unit == "vol%":
-            raise InputError("it is by volume, and the densities of its parts are not known.")
-        if mixture.unit == "%" and elements:
+    def _weights(self, spec: Spec, name: str, mixture: Mixture) -> np.ndarray:
+        if mixture.unit == "%" and is_of_elements(mixture) and not mixture.sites:
             raise InputError('"%" may be by atom or by mass. Set its unit to "at%" or "wt%".')
-        by_mass = mixture.unit == "wt%" or (mixture.unit in ("%", "fraction") and not elements)
-        if mixture.unit in ("%", "fraction"):
+        masses, by_mass = unit_masses(spec, mixture), is_by_mass(mixture)
+        if mixture.unit in ("%", "fraction") and not mixture.sites:
             self.notes.append(f"The amounts of {name} are taken to be by {'mass' if by_mass else 'atom'}.")
-        if by_mass:
-            return np.ones(len(mixture.parts))
-        masses = {}
-        for part in mixture.parts:
-            try:
-                masses[part] = molar_mass(part)
-            except ValueError:
-                raise InputError(f"'{part}' is not a formula, so its molar mass is not known.") from None
-        if not elements:  # An abbreviation such as PVC also reads as a formula.
-            shown = listed(f"{part} {molar:.2f}" for part, molar in masses.items())
-            self.notes.append(f"Molar masses in g/mol, from the names of the parts: {shown}.")
-        return np.array(list(masses.values()))
+        from_names = [
+            f"{part} {molar:.2f}"
+            for part, molar in zip(mixture.parts, masses, strict=True)
+            if not is_element(part)
+            and {"molar_mass", "formula"}.isdisjoint(stated_properties(spec, part, mixture))
+        ]
+        if from_names and not by_mass and mixture.unit != "vol%":
+            self.notes.append(f"Molar masses in g/mol, from the names of the parts: {listed(from_names)}.")
+        return masses * mixture.sites / mixture.total if mixture.sites else masses
 
 
 def _readable(amount: float) -> float:

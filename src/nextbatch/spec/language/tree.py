@@ -41,6 +41,16 @@ class Node:
         own = [self.name] if isinstance(self, Result) else []
         return frozenset(own).union(*(arg.results for arg in self.args))
 
+    @property
+    def may_be_undefined(self) -> bool:
+        """Whether it takes a root or a logarithm, or divides by anything but a number or a mixture's total."""
+        return any(
+            node.function in ("sqrt", "log", "log10", "**")
+            or (node.function == "/" and not isinstance(node.args[1], Constant | Weighted))
+            for node in self.walk()
+            if isinstance(node, Apply)
+        )
+
     def walk(self) -> Iterator["Node"]:
         yield self
         for arg in self.args:

@@ -18,7 +18,9 @@ from nextbatch.campaign.store.state import State, some
 from nextbatch.chemistry.units import SAME, conversion
 from nextbatch.errors import InputError, did_you_mean
 from nextbatch.limits import MAX_NUMBER
+from nextbatch.space.objections import objections
 from nextbatch.space.quantities import lacking_from, values_of
+from nextbatch.space.region import region_of
 from nextbatch.space.shelves import shelves
 from nextbatch.spec.file import SpecSource, load_spec, spec_dict
 from nextbatch.spec.language.built_in import built_in
@@ -71,7 +73,7 @@ def change_spec(
         stored = {name for experiment in state.experiments.values() for name in cells_of(experiment)}
         renaming.check_renaming(renamed, state.spec, spec, stored)
         spec = renaming.with_old_headers(spec, renamed)
-        old, new = spec_dict(state.spec), spec_dict(spec)
+        old, new = spec_dict(state.stated or state.spec), spec_dict(spec)
         altered = [key for key in {**old, **new} if old.get(key) != new.get(key)]
         _check_meanings([*past_specs, state.spec], spec, list(state.experiments.values()), renamed)
         rows = [renaming.renamed_experiment(row, renamed) for row in state.experiments.values()]
@@ -98,13 +100,10 @@ def change_spec(
 
 def outdated_designs(spec: Spec, experiments: Iterable[Experiment]) -> list[str]:
     """A sentence for each cause for which the spec no longer allows some of our pending designs."""
-    from nextbatch.space.objections import objections
-    from nextbatch.space.space import space_of
-
     waiting = [row for row in experiments if row.status == "pending" and _is_new_design(row)]
     if not waiting:
         return []
-    causes = objections(space_of(spec), values_of(spec, [row.design for row in waiting]))
+    causes = objections(region_of(spec), values_of(spec, [row.design for row in waiting]))
     return [
         f"Pending, but now {cause}: {some(ids)}. `run` passes over such a design; `cancel` it."
         for cause, rows in causes.items()
@@ -126,7 +125,9 @@ def _check_meanings(
         if (name := renamed.get(old, old)) not in spec.units:
             continue
         before = next(other for other in reversed(past) if old in other.units)
-        was, now = before.units[old], spec.units[name]
+        now = spec.units[name]
+        told_in = next((row.units[old] for row in experiments if old in row.units), None) if now else None
+        was = before.units[old] or told_in
         if was and was != now and not (now and conversion(was, now) == SAME):
             raise InputError(
                 f"{name} is stored in {was}, and the new spec gives {now or 'no unit'}. Keep {was}: "

@@ -27,6 +27,7 @@ def ask(
     ] = None,
     candidates: o.Candidates = None,
     mass: o.Mass = None,
+    plate: o.Plate = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the batch, and record nothing.")] = False,
     review: o.Review = True,
     force: o.Force = False,
@@ -44,6 +45,7 @@ def ask(
             repeat=repeat,
             candidates=candidates,
             mass=mass,
+            plate=plate,
             dry_run=dry_run,
             progress=progress,
         )

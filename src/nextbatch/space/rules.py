@@ -103,7 +103,7 @@ def _conjuncts(node: Node) -> Iterator[Node]:
 
 
 def _limits(spec: Spec) -> Iterator[Clause]:
-    """A target that follows from the recipe is known beforehand, so it must have a value within its limits."""
+    """A target that follows from the recipe is known beforehand, so its limits are rules."""
     for name in filter(spec.targets.__contains__, spec.exact):
         node, target = spec.expressions.quantities[name], spec.targets[name]
         if (low := target.at_least) is not None:

@@ -43,7 +43,7 @@ class Node:
 
     @property
     def may_be_undefined(self) -> bool:
-        """Whether it takes a root or a logarithm, or divides by anything but a number or a mixture's total."""
+        """Whether it takes a root or a logarithm, or divides by what may be 0."""
         return any(
             node.function in ("sqrt", "log", "log10", "**")
             or (node.function == "/" and not isinstance(node.args[1], Constant | Weighted))

@@ -18,7 +18,7 @@ def parsed(text):
     if text.startswith("if "):
         premise, _, consequence = text.removeprefix("if ").partition(" then ")
         return ast.BoolOp(ast.Or(), [ast.UnaryOp(ast.Not(), parsed(premise)), parsed(consequence)])
-    return ast.parse(text, mode="eval").body
+    return ast.parse(f"({text})", mode="eval").body
 
 
 def truth(text, spec, design):

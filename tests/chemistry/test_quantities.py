@@ -1,10 +1,16 @@
 """Against values worked out apart from the code, from the figures below. The radii are pymatgen's."""
 
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
+from pymatgen.core import Composition
 from specs import spec_of
 
 import nextbatch as nb
+from nextbatch.chemistry.elements import TABLE
+from nextbatch.chemistry.stock import molar_mass
 from nextbatch.space.quantities import compute
 
 #       g/mol      valence  radius/Å  melts/K  g/cm³  price/kg
@@ -50,3 +56,15 @@ def test_the_grams_of_a_50_gram_button(recipe, grams):
     [row] = nb.Campaign.create(spec).propose(1, mass=50).rows
     assert [row[f"{element} (g)"] for element in ELEMENTS] == pytest.approx(grams, abs=1e-4)
     assert [row[f"{element} (wt%)"] / 2 for element in ELEMENTS] == pytest.approx(grams, abs=1e-4)
+
+
+def test_the_table_of_elements_is_pymatgens():
+    generated = runpy.run_path(str(Path(__file__).with_name("element_table.py")))["rows"]()
+    assert [line for line in TABLE.read_text("utf-8").splitlines() if line[0] != "#"] == generated
+
+
+@pytest.mark.parametrize(
+    "formula", ["Ca3(PO4)2", "K4[Fe(CN)6]", "(Ba0.6Sr0.4)TiO3", "(TaC)0.5(NbC)0.5", "C60"]
+)
+def test_molar_masses_agree_with_pymatgen(formula):
+    assert molar_mass(formula) == pytest.approx(float(Composition(formula).weight))

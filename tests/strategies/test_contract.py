@@ -1,13 +1,18 @@
 """What every strategy must do, whatever it is."""
 
+import os
+from itertools import count, islice
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from linear_model import linear_factory
 from loop import Loop
+from random_rules import every_design, random_sections
 from specs import box, breaches, random_specs, spec_of
 
 from nextbatch.data.history import Trial
+from nextbatch.errors import InputError
 from nextbatch.strategies.registry import STRATEGIES, strategy_named
 
 # The contract does not depend on how long a network trains.
@@ -49,6 +54,38 @@ def test_designs_are_valid_distinct_untried_and_repeatable(make_spec, sections):
     designs = Loop(spec, bumpy).run(3, n=3)
     assert_sound(spec, designs, 9)
     assert Loop(spec, bumpy).run(3, n=3) == designs
+
+
+def small_ruled_spaces():
+    for sections in map(random_sections, count()):
+        if not sections["mixtures"] or len(sections["settings"]) < 3:
+            designs = every_design(spec_of(**sections))
+            if 8 <= len(designs) <= 14:
+                yield sections, designs
+
+
+@pytest.fixture(scope="module")
+def ruled_spaces():
+    return list(islice(small_ruled_spaces(), int(os.environ.get("NEXTBATCH_RANDOM_SPECS", 30)) // 10))
+
+
+def test_under_any_rules_a_small_space_is_used_up_exactly(make_spec, ruled_spaces):
+    for sections, expected in ruled_spaces:
+        loop = Loop(make_spec(**sections), bumpy)
+        designs = loop.run(1, n=5) + loop.ask(10)
+        assert (len(designs), {frozenset(design.items()) for design in designs}) == (len(expected), expected)
+        assert loop.batch.notes[-1].endswith("is left.")
+
+
+def test_under_any_rules_the_designs_of_a_large_space_obey(make_spec, ruled_spaces):
+    for seed in range(len(ruled_spaces)):
+        spec = make_spec(**random_sections(seed, fine=True))
+        try:
+            loop = Loop(spec, bumpy).start(22)
+        except InputError:
+            assert not every_design(spec_of(**random_sections(seed)))
+        else:
+            assert not any(breaches(spec, design) for design in loop.ask(3))
 
 
 @pytest.mark.parametrize(

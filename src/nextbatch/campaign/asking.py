@@ -94,7 +94,9 @@ def _propose(
     from nextbatch.strategies.batch import Batch, next_batch
 
     spec = state.spec
-    fix: dict[str, Any] = pins_of(spec, question.fix)
+    if question.plate is not None and "well" in spec.units:
+        raise InputError("A plate adds the column `well`, and the spec uses that name. Rename it there.")
+    fix = pins_of(spec, question.fix)
     controls = [_control(state, id) for id in question.repeat]
     pool = None if question.candidates is None else whole_recipes(state, question.candidates)
     candidates = pool.records if pool else None

@@ -31,6 +31,7 @@ def show_designs(spec: "Spec", rows: Sequence[Row]) -> None:
         if name not in spec.variables:
             digits = 6 if name in spec.measured else 4
             known = ["" if row.get(name) is None else number(row[name], digits) for row in rows]
+            known = [row.get(f"{name}_text") or cell for row, cell in zip(rows, known, strict=True)]
             predicted = [estimate(row.get(f"{name}_pred"), row.get(f"{name}_sd")) for row in rows]
             columns |= {header: known, f"{header} predicted": predicted}
         elif name not in absent:

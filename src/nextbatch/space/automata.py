@@ -17,7 +17,9 @@ from nextbatch.spec.language.evaluation import evaluate, judge
 from nextbatch.spec.language.tree import Node
 
 MOST_ARCS = 300_000  # From the states before one variable.
+MOST_JOINT_ARCS = 100_000  # The same, where automata are joined and neither has as many.
 MOST_WORK = 4_000_000  # Cells that counting has to combine. A rule that needs more is checked afterwards.
+MOST_MISSES = 12  # Clauses that do not fit, after which no more are tried.
 CHUNK = 8192
 
 Tally = dict[int, np.ndarray]  # A sum to keep: what each level of each column adds to it.
@@ -40,11 +42,10 @@ class Automaton:
 
     def every_step(self, grid: Grid) -> list[Step]:
         steps, states = [], 1
-        for column, axis in enumerate(grid.axes):
+        for column, axis in reversed(list(enumerate(grid.axes))):
             steps.append(self.steps.get(column) or _staying(len(axis.values), states))
-            later = [other for other in self.steps if other > column][:1]
-            states = len(self.steps[later[0]].follow) if later else 1
-        return steps
+            states = len(steps[-1].follow)
+        return steps[::-1]
 
     def cells(self, grid: Grid, by_run: bool = False) -> int:
         """The size of the tables of counts or, `by_run`, the work of filling them."""
@@ -66,12 +67,20 @@ def count_clauses(grid: Grid, clauses: Sequence[Clause]) -> tuple[Automaton, lis
     whole = Automaton({column: step for blend in grid.blends for column, step in _presence(grid, blend)})
     if not clauses:
         return whole, []
-    own = {clause: automaton for clause in clauses if (automaton := automaton_of(clause.node, grid.axes))}
-    budget, counted = whole.cells(grid, by_run=True) + MOST_WORK, set()
-    for clause in sorted(own, key=lambda clause: own[clause].arcs):
-        if (both := _intersection(whole, own[clause], grid)) and both.cells(grid, by_run=True) <= budget:
+    # Clauses about the same variables, such as excluded pairs of labels, are cheap to join first.
+    bundles: dict[frozenset[int], tuple[Automaton, list[Clause]]] = {}
+    for clause in clauses:
+        joined, members = bundles.get(clause.node.reads, (None, []))
+        own = automaton_of(clause.node, grid.axes)
+        if own and (own := _intersection(joined, own, grid) if joined else own):
+            bundles[clause.node.reads] = own, [*members, clause]
+    budget, counted, misses = whole.cells(grid, by_run=True) + MOST_WORK, set(), 0
+    for own, members in sorted(bundles.values(), key=lambda bundle: bundle[0].arcs):
+        if (both := _intersection(whole, own, grid)) and both.cells(grid, by_run=True) <= budget:
             whole = both
-            counted.add(clause)
+            counted.update(members)
+        elif (misses := misses + 1) == MOST_MISSES:
+            break
     return whole, [clause for clause in clauses if clause not in counted]
 
 
@@ -194,7 +203,7 @@ def _intersection(one: Automaton, other: Automaton, grid: Grid) -> Automaton | N
         size = len(grid.axes[column].values)
         sides = [each.steps.get(column) or _staying(size, pairs.max() + 1) for each in (one, other)]
         levels, classes = _distinct((sides[0].classes * size + sides[1].classes)[:, None])
-        if len(pairs) * len(levels) > MOST_ARCS:
+        if len(pairs) * len(levels) > max(MOST_JOINT_ARCS, *(side.follow.size for side in sides)):
             return None
         first, second = (side.follow[pairs[:, [k]], side.classes[levels]] for k, side in enumerate(sides))
         alive, follow = (first >= 0) & (second >= 0), np.full(first.shape, -1)

@@ -90,4 +90,6 @@ def _cost(spec: Sections) -> Node:
     if not spec.mixtures:
         raise InputError("`cost` is that of a mixture, and there is none. Define it under [computed].")
     names = [name for name, each in spec.mixtures.items() if len(unpriced(spec, each)) < len(each.parts)]
+    if (alloy := alloy_of(spec)) and not unpriced(spec, alloy):  # Beside it, a stray price is no oversight.
+        names = [name for name in names if not unpriced(spec, spec.mixtures[name])]
     return apply("+", *(mixture_cost(spec, name) for name in names or spec.mixtures))

@@ -1,0 +1,43 @@
+"""Each example's script runs, obeys its spec, and ends with a better recipe than it began with."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+from specs import breaches
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def run(name, count):
+    campaign = runpy.run_path(str(EXAMPLES / name / "campaign.py"), run_name="__main__")["campaign"]
+    designs = [experiment.design for experiment in campaign.state().experiments.values()]
+    assert [breaches(campaign.spec, design) for design in designs] == [[]] * count
+    return campaign.experiments()
+
+
+def test_paint():
+    paints = run("paint", 32).query("scrub >= 400")
+    first, later = paints[paints.index < 8], paints[paints.index >= 8]
+    best = first.loc[first["hiding"].idxmax()]
+    assert ((later["hiding"] >= best["hiding"]) & (later["cost"] < best["cost"])).any()
+
+
+def test_reaction():
+    wells = run("reaction", 48)
+    assert wells["well"].tolist() == [f"{row}{column}" for row in "ABCD" for column in range(1, 7)] * 2
+    first, second = wells[:24], wells[24:]
+    assert second["Temp"].nunique() == 1 and "Cs2CO3" not in {*second["Base"]}
+    assert second["Yield"].max() > first["Yield"].max()
+
+
+def test_perovskite(capsys):
+    films = run("perovskite", 24)
+    assert films["PCE"].max() > max(21, films["PCE"][:6].max())
+    for line in capsys.readouterr().out.splitlines()[1:7]:
+        assert sum(map(float, line.split()[-6:])) == pytest.approx(0.75, abs=1e-3)
+
+
+def test_concrete():
+    mixes = run("concrete", 30).query("Strength >= 40 and Slump >= 100")
+    assert mixes["Cement"].min() <= 150

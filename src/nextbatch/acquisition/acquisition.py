@@ -80,6 +80,10 @@ class Acquisition:
         score = np.maximum(score, floor) - np.log1p(np.maximum(floor - score, 0))
         return sum((penalty(posterior) for penalty in self.penalties), score)
 
+    def penalty(self, values: np.ndarray) -> np.ndarray:
+        """The penalties alone, which need no prediction."""
+        return sum((penalty(Posterior(values, {})) for penalty in self.penalties), np.zeros(len(values)))
+
     def violation(self, means: dict[int, np.ndarray], values: np.ndarray) -> np.ndarray:
         """How far designs are predicted to be from meeting the limits and from being safe."""
         return self.safety.violation(values) + self.limits.violation(means)

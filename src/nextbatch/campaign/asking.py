@@ -3,6 +3,7 @@
 from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,13 +16,14 @@ from nextbatch.campaign.store.ledger import Ledger, Request
 from nextbatch.campaign.store.state import State
 from nextbatch.campaign.tables import Table, batch_table
 from nextbatch.data.history import Memory
-from nextbatch.errors import InputError, check_count
+from nextbatch.errors import InputError, check_count, did_you_mean
 from nextbatch.sheets import Source
 from nextbatch.space.grid import values_in
 from nextbatch.space.quantities import lacking_from
 
 Progress = Callable[[int, int], None]
 MAX_BATCH = 10_000
+BOLDNESS = ("cautious", "balanced", "bold")
 
 
 @dataclass(frozen=True)
@@ -33,9 +35,14 @@ class Question:
     candidates: Source | None = None
     explained: bool = True  # A closed loop needs no predictions or reasons, and saves their cost.
     plate: int | str | None = None
+    boldness: str | None = None
 
     def __post_init__(self) -> None:
         check_count("n, the number of designs,", self.n, least=0 if self.repeat else 1)
+        if self.boldness not in (None, *BOLDNESS):
+            raise InputError(
+                f"boldness: '{self.boldness}' is not known.{did_you_mean(str(self.boldness), BOLDNESS)}"
+            )
         if self.n > MAX_BATCH:
             raise InputError(f"A batch of {self.n:,} is past the limit of {MAX_BATCH:,} designs.")
         if len(self.repeat) > self.n > 0:
@@ -57,8 +64,8 @@ def ask(
         proposed, notes, _ = _propose(state, question, progress)
         return batch_table(state.spec, proposed, notes)
     content = {**vars(question), "candidates": digest(question.candidates)}
-    if question.plate is None:  # So that a key from a release with no plates still matches its request.
-        del content["plate"]
+    # An option that is not used is no part of a request, so that a stored key outlasts new options.
+    content = {name: value for name, value in content.items() if value is not None or name == "candidates"}
     request = Request.of(key, "ask", content) if key else None
     with ledger.turns.to_ask():
         while not (answer := ledger.answer(request)):
@@ -111,11 +118,17 @@ def _propose(
             fix=fix,
             same=list(question.same),
             candidates=None if candidates is None else [record.design for record in candidates],
+            boldness=question.boldness,
             progress=progress,
         )
     designs = [*batch.designs, *(dict(control.design) for control in controls)]
     proposers = [*batch.proposed_by, *(f"repeat of {control.id}" for control in controls)]
     proposals: list[dict[str, Any]] = [{"proposed_by": by} for by in proposers]
+    if question.explained or (batch.round and batch.round.boldness):  # Reach is earned by bold designs.
+        for proposal, beyond in zip(
+            proposals, chain(batch.extrapolates(), [False] * len(controls)), strict=False
+        ):
+            proposal["extrapolates"] = beyond
     if question.plate is not None:
         proposals = [
             each | {"well": well} for each, well in zip(proposals, wells_of(question.plate), strict=False)

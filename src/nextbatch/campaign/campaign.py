@@ -113,6 +113,7 @@ class Campaign:
         candidates: Source | None = None,
         mass: float | None = None,
         plate: int | str | None = None,
+        boldness: str | None = None,
         explained: bool = True,
         dry_run: bool = False,
         key: str | None = None,
@@ -128,7 +129,14 @@ class Campaign:
             Weighing(self.spec, mass)  # What cannot be weighed is refused before anything is pending.
         pool = open_candidates(self.state()) if candidates is None else telling.rereadable(candidates)
         question = asking.Question(
-            n, _by_name("fix", fix), _listed(same), _listed(repeat), pool, explained, plate=plate
+            n,
+            _by_name("fix", fix),
+            _listed(same),
+            _listed(repeat),
+            pool,
+            explained,
+            plate=plate,
+            boldness=boldness,
         )
         batch = asking.ask(self.ledger, question, dry_run=dry_run, key=key, progress=progress)
         return batch if mass is None else batch.weighed(mass)

@@ -8,6 +8,7 @@ import numpy as np
 from nextbatch.acquisition.acquisition import Acquisition
 from nextbatch.data.history import History, Memory
 from nextbatch.data.objectives import Goals
+from nextbatch.models.domain import Domain
 from nextbatch.models.encoders import Features
 from nextbatch.models.fit import fit_surrogate
 from nextbatch.models.surrogate import Surrogate
@@ -15,6 +16,7 @@ from nextbatch.search.grid_search import GridSearch
 from nextbatch.search.tried import Tried
 from nextbatch.space.space import Space
 from nextbatch.spec.sections import Section
+from nextbatch.strategies.boldness import Boldness
 
 
 class Proposal(NamedTuple):
@@ -32,6 +34,7 @@ class Round:
         self.memory = memory
         self.goals = Goals.of(space.spec, history, memory)
         self.chosen = np.empty((0, len(space.sizes)))  # As values.
+        self.boldness: Boldness | None = None
         self.tried = Tried(history)
         self.fitted: Surrogate | None = None
         self._acquisitions: dict[bool, tuple[Acquisition, int]] = {}
@@ -44,6 +47,17 @@ class Round:
     @cached_property
     def features(self) -> Features:
         return Features(self.space.spec, self.history)
+
+    @cached_property
+    def domain(self) -> Domain | None:
+        """Where our measured recipes lie, if there are any."""
+        made = self.history.values[self.history.measured & self.history.ours]
+        return Domain(self.space, self.features, made) if len(made) else None
+
+    @property
+    def reach(self) -> float | None:
+        """How far the next design may go from the measured recipes, or None if anywhere."""
+        return self.boldness.reach_of(len(self.chosen)) if self.boldness else None
 
     @property
     def search(self) -> GridSearch:

@@ -13,6 +13,7 @@ from nextbatch.space.quantities import left_out_of
 from nextbatch.space.space import Space, space_of
 from nextbatch.spec.schema import Design, Spec
 from nextbatch.strategies.base import Proposal, Round, Strategy
+from nextbatch.strategies.boldness import boldness_of
 from nextbatch.strategies.pool import Pool
 from nextbatch.strategies.registry import check_strategy, stages_of
 from nextbatch.strategies.uniform import any_untried
@@ -28,6 +29,13 @@ class Batch:
     candidate_rows: list[int] = field(default_factory=list)  # Of each design, where candidates were given.
     notes: list[str] = field(default_factory=list)
     surrogate: Surrogate | None = None  # Where the strategy fitted it.
+    round: Round | None = None
+
+    def extrapolates(self) -> list[bool]:
+        """Whether each design lies beyond what has been measured. Empty while nothing has been."""
+        if not (self.designs and self.round and self.round.domain):
+            return []
+        return self.round.domain.extrapolates(self.round.chosen).tolist()
 
 
 def next_batch(
@@ -40,6 +48,7 @@ def next_batch(
     fix: Mapping[str, Pin] | None = None,
     same: Sequence[str] = (),
     candidates: Sequence[Design] | None = None,
+    boldness: str | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Batch:
     """Up to `n` designs. `fix` pins variables; those in `same` take the first design's value throughout."""
@@ -56,6 +65,9 @@ def next_batch(
         pool = None if candidates is None else Pool(space, candidates, batch.notes)
         if pool and fix:
             pool.pin(fix)
+        # Whoever lists candidates vouches for them, so only a wish for caution holds those back.
+        if (boldness := boldness or spec.boldness) == "cautious" or not pool:
+            round.boldness = boldness_of(boldness, space, round.features, history, round.goals, batch.memory)
         while len(batch.designs) < n:
             if progress:
                 progress(len(batch.designs), n)
@@ -77,7 +89,7 @@ def next_batch(
         progress(n, n)
     if np.count_nonzero(history.measured) > 1:
         round.goals.remember_scales(batch.memory)
-    batch.surrogate = round.fitted
+    batch.surrogate, batch.round = round.fitted, round
     return batch
 
 

@@ -9,7 +9,7 @@ from nextbatch.search.moves import MOST_LEVELS
 from nextbatch.strategies.base import Proposal
 from nextbatch.strategies.modelled import Modelled
 
-RANDOM_STARTS = 48
+RANDOM_STARTS, RECIPE_STARTS = 48, 100
 NEAR_DUPLICATE = 0.015  # Of a variable's span. A longer step may be the way along a narrow valley.
 RESTART_CHANCE = 0.75  # The other turns go on refining the peak.
 RESTART_BETA = 1.5
@@ -22,7 +22,11 @@ class BayesianOptimisation(Modelled):
     def search(self) -> Proposal | None:
         if (best := self._climb()) is None:
             return None
-        if self._is_near_duplicate(best) and self.round.rng.random() < RESTART_CHANCE:
+        if (
+            not self.round.reach
+            and self._is_near_duplicate(best)
+            and self.round.rng.random() < RESTART_CHANCE
+        ):
             best = best if (elsewhere := self._restart()) is None else elsewhere
         return Proposal(best, "bo")
 
@@ -30,8 +34,13 @@ class BayesianOptimisation(Modelled):
         """Climbs from the incumbents, from their surroundings and from anywhere."""
         search, rng, rough = self.round.search, self.round.rng, partial(self.log_acquisition, rough=True)
         guides = search.guides(self.round.acquisition().baseline)
-        starts = search.best_starts(rough, guides, RANDOM_STARTS).designs
-        climbers = search.climbers(rough, np.vstack([guides[:2], starts]))
+        starts = np.vstack([guides[:2], search.best_starts(rough, guides, RANDOM_STARTS).designs])
+        if self.round.reach:  # Few random designs lie in the domain, and a climb cannot cross its gaps.
+            recipes = search.guides(self.round.acquisition().baseline, RECIPE_STARTS)
+            climbers = search.climbers(rough, np.vstack([starts, recipes, search.space.nudge(recipes, rng)]))
+            climbers.keep(len(starts) + 1)
+            starts = climbers.designs
+        climbers = search.climbers(rough, starts)
         climbers.sweep(guides, rng, MOST_LEVELS)
         climbers.keep(2)
         climbers.sweep(guides, rng, MOST_LEVELS // 2)

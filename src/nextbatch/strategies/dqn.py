@@ -9,6 +9,7 @@ from nextbatch.acquisition.ucb import UCB
 from nextbatch.models.fit import ModelOptions
 from nextbatch.rl.network import Network
 from nextbatch.strategies.base import Proposal
+from nextbatch.strategies.bo import BayesianOptimisation
 from nextbatch.strategies.modelled import Modelled
 from nextbatch.strategies.planner import GreedyPlanner, Planner, network_sizes
 
@@ -33,6 +34,8 @@ class ModelBasedDqn(Modelled):
 
     def search(self) -> Proposal | None:
         """Plays episodes, and raises beta while they end on a peak that has been climbed."""
+        if self.round.reach:  # An episode resets one variable at a time, which leaves the measured recipes.
+            return BayesianOptimisation(self.round, self).search()
         memory, key = self.round.memory, f"{self.name}/beta"
         self.beta = max(1.0, BETA_DECAY * float(memory.get(key, 1)))
         for _ in range(MOST_PLAYS):
@@ -45,7 +48,11 @@ class ModelBasedDqn(Modelled):
         return proposal
 
     def rank(self, pool: np.ndarray) -> np.ndarray:
-        return self._ucb()(pool) if self.round.acquisition().is_plain else self.log_acquisition(pool)
+        return (
+            self._ucb()(pool)
+            if self.round.acquisition().is_plain and not self.round.reach
+            else self.log_acquisition(pool)
+        )
 
     @cached_property
     def planner(self) -> GreedyPlanner:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from nextbatch.acquisition.penalties import same_system_penalty
+from nextbatch.acquisition.penalties import domain_penalty, same_system_penalty
 from nextbatch.models.fit import ModelOptions
+from nextbatch.search.traces import Pruner
 from nextbatch.strategies.base import Proposal, Round, Strategy
 from nextbatch.strategies.initial import initial_candidate, initial_design
 
@@ -37,7 +38,8 @@ class Modelled(Strategy):
 
     def propose(self) -> Proposal | None:
         if self.informed:
-            return self.search()
+            proposal = self.search()
+            return proposal and proposal._replace(levels=self._tidied(proposal.levels))
         levels = initial_design(self.round)
         return None if levels is None else Proposal(levels, "spread")
 
@@ -50,11 +52,26 @@ class Modelled(Strategy):
         return initial_candidate(self.round, pool), "spread"
 
     def log_acquisition(self, values: np.ndarray, rough: bool = False) -> np.ndarray:
-        """Scores designs by their values. A Pareto batch also pays for using one set of parts again."""
-        round, scores = self.round, self.round.acquisition(rough)(values)
-        if round.goals.pareto and len(round.chosen) and round.space.grid.blends:
-            scores += same_system_penalty(values, round.chosen, round.space.tables.is_part)
-        return scores
+        """Scores designs by their values."""
+        return self.round.acquisition(rough)(values) + self._batch_penalty(values)
+
+    def _tidied(self, levels: np.ndarray) -> np.ndarray:
+        round, reach = self.round, self.round.reach
+        pruner = Pruner(round.search, round.acquisition(), round.domain if reach else None, reach or np.inf)
+        return pruner.without_traces(levels, self.log_acquisition)
+
+    def _batch_penalty(self, values: np.ndarray) -> np.ndarray:
+        """The log penalty for going beyond this design's reach, and for using one set of parts again."""
+        round, penalty, reach = self.round, np.zeros(len(values)), self.round.reach
+        if reach and round.domain:
+            penalty += domain_penalty(values, round.domain, reach, round.acquisition(rough=True).pending)
+        if (
+            (round.goals.pareto or np.isfinite(reach or np.inf))
+            and len(round.chosen)
+            and round.space.grid.blends
+        ):
+            penalty += same_system_penalty(values, round.chosen, round.space.spec)
+        return penalty
 
     def score(self, levels: np.ndarray) -> np.ndarray:
         """Each design's log acquisition: minus infinity if it is tried or breaks a rule."""

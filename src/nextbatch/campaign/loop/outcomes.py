@@ -24,7 +24,7 @@ class Crash(RuntimeError):
 
 
 def reading_of(state: State, id: str, outcome: Any) -> Reading:
-    targets = state.spec.targets
+    targets = state.spec.measured
     if hasattr(outcome, "keys"):
         cells = dict(outcome)
     elif len(targets) == 1 or (isinstance(outcome, str) and outcome.strip().lower() == "failed"):
@@ -63,7 +63,7 @@ def check_spelling(spec: Spec, rows: Iterable[Iterable[str]]) -> None:
     known = re.compile(rf"({names})(_pred|_sd|\s*[(\[].*)?", re.IGNORECASE)
     unknown = {key.casefold(): key for key in islice(keys, MAX_COLUMNS) if not known.fullmatch(key)}
     given = {key.casefold() for key in keys}
-    for name in spec.targets:
+    for name in spec.measured:
         sought = name.casefold()
         for close in get_close_matches(sought, () if sought in given else unknown, cutoff=0.8):
             if not re.match(rf"{re.escape(sought)}[\W_]", close):  # Nor is `YS_raw`.

@@ -70,6 +70,11 @@ class History:
             for name, ends in trial.bounds(spec).items() if trial.status == "done" else ():
                 bounds[row, names.index(name)] = ends
                 results[row, names.index(name)] = np.mean([end for end in ends if np.isfinite(end)])
+        planned, replanned = (
+            np.full_like(values, np.nan),
+            [row for row, trial in enumerate(trials) if trial.planned],
+        )
+        planned[replanned] = values_of(spec, [trials[row].planned or {} for row in replanned])
         measured = np.isfinite(results).any(axis=1)
         results[measured] = with_computed(spec, values[measured], results[measured])
         return cls(
@@ -80,7 +85,7 @@ class History:
             proposals=np.array([trial.proposal for trial in trials], object),
             noise=by_target(trial.noise for trial in trials),
             status=np.array([trial.status for trial in trials], dtype=str),
-            planned=values_of(spec, [trial.planned or {} for trial in trials]),
+            planned=planned,
         )
 
     @classmethod

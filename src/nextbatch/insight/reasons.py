@@ -19,10 +19,7 @@ from nextbatch.spec.schema import Design, Spec, label_code
 
 MOST_CHANGES = 4
 CHUNK_CELLS = 2_000_000
-# A design explores where the model's doubt is above this share of the results' spread,
-EXPLORING_DOUBT = 0.5
-# or where it lies further than this from every experiment, with each variable's range counting 1.
-EXPLORING_DISTANCE = 0.25
+SMALL_STEP = 0.2  # A design refines a recipe if it is no further away, with each variable's span counting 1.
 
 
 def explain(
@@ -39,13 +36,10 @@ def explain(
         rows, distances = _nearest(surrogate, history, list(wanted), values)
         predicted = {name: median for name, (median, _) in surrogate.predict(values).predicted.items()}
         predicted |= compute(spec, [name for name in wanted.values() if name in spec.exact], values)
-        doubts = [surrogate.models[name].predict(values)[1] for name in wanted.values()]
-    far = distances > EXPLORING_DISTANCE * np.sqrt(len(spec.variables))
-    exploring = far | (np.max([np.zeros(len(values)), *doubts], axis=0) > EXPLORING_DOUBT)
     reasons = []
     for index, row in enumerate(rows):
         changes = _changes(surrogate, history.values[row], values[index])
-        move = "repeats" if not changes else "explores" if exploring[index] else "refines"
+        move = "repeats" if not changes else "explores" if distances[index] > SMALL_STEP else "refines"
         opening = {
             "repeats": f"Repeats {ids[row]}.",
             "refines": f"Refines {ids[row]}: {changes}.",
@@ -65,9 +59,10 @@ def explain(
 def _nearest(
     surrogate: Surrogate, history: History, columns: list[int], values: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The closest row and its distance, among those with the most results to compare."""
+    """The closest row and its distance, among ours with the most results to compare."""
     known = np.isfinite(history.results[:, columns]).sum(axis=1)
-    rows = np.flatnonzero(history.measured & (known == known.max()))
+    rank = (known + len(columns) * history.ours) * history.measured + history.measured
+    rows = np.flatnonzero(rank == rank.max())
     chunks = np.array_split(values, min(len(values), len(values) * len(rows) // CHUNK_CELLS + 1))
     measured, closest, distances = history.values[rows], [], []
     for chunk in chunks:

@@ -102,6 +102,7 @@ def _of_regions(
     model: Model, sceptic: Model, features: Features, values: np.ndarray, results: np.ndarray
 ) -> Checks:
     """Divides the designs among a few centres that lie far apart, and holds out each region in turn."""
+    model, sceptic = model.sketch(), sceptic.sketch()
     distances = features.distances(values, values[:1])
     for _ in range(REGIONS):
         distances = np.hstack(

@@ -61,7 +61,7 @@ def development(count):
     signs, outcomes = [], []
     for seed in range(count):
         for _, _, work, worth, came in moments("development", seed):
-            if not (outlook := work.outlook(worth)).hopeless:
+            if not (outlook := work.outlook(worth)).hopeless and not outlook.blind:
                 signs += [outlook.signs(experiments) for experiments in came]
                 outcomes += came.values()
     return np.array(signs), np.array(outcomes)

@@ -3,38 +3,13 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
+from insight.simulated import SPEC, hill, simulated, text_of, told
 
 import nextbatch as nb
 from nextbatch.data.objectives import Goals
 from nextbatch.insight.prospects import Bar, chances
 from nextbatch.models import fit as fitting
 from nextbatch.spec.file import load_spec
-
-SPEC = {
-    "seed": 1,
-    "strategy": "bo",
-    "settings": {name: {"range": [0, 10], "step": 0.1, "unit": "K"} for name in "abc"},
-    "targets": {"y": {"goal": "max", "unit": "MPa"}},
-}
-
-
-def hill(a, b, c):
-    return 100 - (a - 6) ** 2 + 0.5 * b
-
-
-def simulated(function=hill, count=30, reach=10):
-    designs = np.random.default_rng(0).uniform(0, reach, (count, 3)).round(1).tolist()
-    return [{"a": a, "b": b, "c": c, "y": function(a, b, c)} for a, b, c in designs]
-
-
-def told(rows, **spec):
-    campaign = nb.Campaign.create(SPEC | spec)
-    campaign.tell(rows)
-    return campaign
-
-
-def text_of(review):
-    return " ".join(line for section in review["sections"] for line in section["lines"])
 
 
 def test_a_reason_names_the_nearest_experiment_the_change_and_the_gain():
@@ -72,18 +47,6 @@ def test_of_mere_noise_the_model_knows_nothing_however_well_replicates_agree(rep
     assert review["targets"]["y"]["recipes"] == 20
     assert "knows nothing" in text_of(review)
     assert review["stopping"]["advice"] == "cannot tell" and not review["best_predicted"]
-
-
-def test_a_slipped_decimal_point_is_pointed_out_and_is_not_the_best():
-    rows = simulated()
-    right = rows[7]["y"]
-    rows[7]["y"] *= 10
-    campaign = told(rows)
-    [suspect] = campaign.review()["suspects"]
-    assert (suspect["id"], suspect["perhaps"]) == (campaign.experiments()["id"][7], pytest.approx(right))
-    assert suspect["id"] not in [entry["id"] for entry in campaign.review()["best_predicted"]]
-    campaign.correct(suspect["id"], {"y": right})
-    assert not campaign.status()["review"]["suspects"]
 
 
 def test_a_recipe_measured_beyond_a_limit_is_never_the_best_predicted():

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
 from typing import TYPE_CHECKING
 from zlib import crc32
 
@@ -65,9 +64,9 @@ def without(spec: Spec, history: History, cells: Sequence[tuple[int, int]]) -> H
 
 def is_vouched_for(experiment: "Experiment", name: str) -> bool:
     """Whether this result, as it now stands, was confirmed by the user or given by a closed loop."""
-    value = experiment.results.get(name)
-    events = [v.event for v in takewhile(lambda v: v.results.get(name) == value, experiment.versions())]
-    undone = {int(event.source) for event in events if event.kind == "undo"}
+    versions = list(experiment.versions())
+    undone = {int(version.event.source) for version in versions if version.event.kind == "undo"}
+    events = (v.event for v in versions if v.results.get(name) == experiment.results.get(name))
     return any(event.kind in VOUCHING and event.number not in undone for event in events)
 
 
@@ -99,9 +98,7 @@ def _notes(state: "State", suspects: list["Suspect"]) -> list[str]:
         f"Possible typing error. {state.with_labels(suspect.describe(state.spec, ids[suspect.row]))}"
         for suspect in suspects[:MOST_NOTED]
     ]
-    more = f", nor on {len(suspects) - MOST_NOTED} more" if len(suspects) > MOST_NOTED else ""
-    return [
-        *notes,
-        f"This batch does not rest on {'that' if len(suspects) == 1 else 'those'}{more}. `confirm` a result "
-        f"that is right, `correct` one that is not, or ask to repeat {ids[suspects[0].row]} and find out.",
-    ]
+    if len(suspects) > MOST_NOTED:
+        notes.append(f"{len(suspects) - MOST_NOTED} more results look like typing errors.")
+    remedy = "Correct or confirm it, or repeat the experiment: a repeat that agrees confirms it."
+    return [*notes, f"This batch does not rest on a possible typing error. {remedy}"]

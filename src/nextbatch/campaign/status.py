@@ -17,7 +17,7 @@ from nextbatch.digits import counted, listed
 from nextbatch.space.quantities import leave_out
 
 REVIEW_FORMAT = 2  # A stored review of another is stale.
-ONLY_ADDING = ("ask", "tell", "run", "fail", "cancel")  # Events that leave earlier advice in force.
+REVISING = ("spec", "undo", "correct", "exclude", "include")  # After these, advice is given afresh.
 
 
 class Status(dict[str, Any]):
@@ -95,7 +95,7 @@ def refresh_review(
     earlier = None
     if stored and stored[1].get("format") == REVIEW_FORMAT and options == before:
         kinds = {event.kind for event in ledger.events() if event.number > stored[0]}
-        earlier = stored[1]["stopping"] if kinds.issubset(ONLY_ADDING) else None
+        earlier = stored[1]["stopping"] if kinds.isdisjoint(REVISING) else None
     screened, ids = state.screened, list(state.experiments)
     found = review(
         spec,

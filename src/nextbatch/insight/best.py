@@ -26,8 +26,8 @@ def best_predicted(
     spec, rows = surrogate.space.spec, np.flatnonzero(goals.meets(history))
     if not len(rows):
         return []
-    if len(rows) > MOST_RANKED:
-        rows = np.sort(rows[np.argsort(standing(goals.utilities(history.results[rows])))[:MOST_RANKED]])
+    # Best first, so that a recipe goes by the same id as in the best measured.
+    rows = rows[np.argsort(standing(goals.utilities(history.results[rows])), kind="stable")[:MOST_RANKED]]
     recipe = distinct(surrogate.features(history.values))[1]
     rows = rows[np.unique(recipe[rows], return_index=True)[1]]
     predicted = history.results[rows]

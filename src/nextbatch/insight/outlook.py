@@ -26,6 +26,7 @@ class Outlook:
     simulated: np.ndarray  # The chance by the number of experiments, as the model has it.
     results: int
     since_gain: int  # Results since the last that was a gain.
+    blind: bool = False  # Whether the model knows nothing, and so can do no better than luck.
 
     @classmethod
     def of(
@@ -59,7 +60,10 @@ class Outlook:
     def chance(self, experiments: int) -> float:
         if self.hopeless or not experiments:
             return 0.0
-        return float(1 / (1 + np.exp(-self.signs(experiments) @ CORRECTION)))
+        chance = float(1 / (1 + np.exp(-self.signs(experiments) @ CORRECTION)))
+        # By luck, each place on the front is as likely to be held by a new result as by an old one.
+        luck = 1 - (self.results / (self.results + experiments)) ** max(len(self.best), 1)
+        return min(chance, luck) if self.blind else chance
 
 
 def steps(spec: Spec, goals: Goals, worth: Mapping[str, float]) -> np.ndarray:

@@ -43,9 +43,8 @@ def possible_results(surrogate: Surrogate, history: History, goals: Goals) -> np
     """(draws, designs, targets): joint draws of the results of promising untried designs. NaN is failure."""
     rng = np.random.default_rng(0)
     past = history[~history.pending]  # What is pending is still to come, like anything else.
-    values = _promising(
-        GridSearch(surrogate.space, Tried(past), rng), Acquisition.of(surrogate, goals, past, surrogate.space)
-    )
+    acquisition = Acquisition.of(surrogate.sketch or surrogate, goals, past, surrogate.space)
+    values = _promising(GridSearch(surrogate.space, Tried(past), rng), acquisition)
     targets = list(surrogate.space.spec.targets)
     results = np.full((DRAWS, len(values), len(targets)), np.nan)
     if not len(values):

@@ -19,10 +19,10 @@ LEAST_RECIPES = 8
 ALWAYS_REFITTED, MOST_REFITTED = 80, 300
 SHARED_HYPERPARAMETERS = 10  # Besides one for each variable.
 ALLOWANCE, SAFE_ALLOWANCE = 1.5, 5  # What each hyperparameter may add to the square of Student's t.
-# Student's t beyond which predictions rank the results better than luck would. The less the error falls, the
-# more that has to show.
-CLEAR_T = {"good": -np.inf, "fair": 2.5, "weak": 3.3}
 GOOD, FAIR = 0.5, 0.8  # The model's error as a share of the baseline's.
+# Student's t beyond which predictions rank the results better than luck would. More is asked of a model whose
+# error is hardly less than the baseline's.
+CLEAR_T, HARDLY_LESS, CLEARER_T = 2.5, 0.95, 3.3
 USELESS = ("too few", "nothing")
 MOST_POINTS = 300
 
@@ -52,7 +52,8 @@ def assess(
         judged = _errors(*np.log(np.maximum([measured, predicted], measured[measured > 0].min())))
         factors = np.exp(judged).tolist()
     verdict = "good" if judged[0] < GOOD * judged[1] else "fair" if judged[0] < FAIR * judged[1] else "weak"
-    if not np.ptp(held.measured) or t < CLEAR_T[verdict]:
+    beats_luck = t > (CLEAR_T if judged[0] < HARDLY_LESS * judged[1] else CLEARER_T)
+    if not np.ptp(held.measured) or not (verdict == "good" or beats_luck):
         verdict = "nothing"
     shown = np.linspace(0, recipes - 1, min(recipes, MOST_POINTS)).astype(int)
     return {
@@ -76,7 +77,7 @@ def assess(
 def _without_hindsight(spec: Spec, history: History, column: int, held: HeldOut) -> tuple[HeldOut, float]:
     """Gives the fairest predictions that are worth their time, and Student's t of how well they rank."""
     t, hyperparameters = max(_rank_t(held), 0), len(spec.variables) + SHARED_HYPERPARAMETERS
-    in_doubt = CLEAR_T["fair"] < t < np.sqrt(SAFE_ALLOWANCE * hyperparameters)
+    in_doubt = CLEAR_T < t < np.sqrt(SAFE_ALLOWANCE * hyperparameters)
     if len(held.first) <= ALWAYS_REFITTED or (in_doubt and held.family.max() < MOST_REFITTED):
         held = refitted(spec, history, column, held)
         return held, _rank_t(held)

@@ -1,6 +1,7 @@
 """The review of a campaign: figures for programs and pictures, and the same in sentences."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -167,7 +168,9 @@ class Review:
 
     def outlook(self, worth: Mapping[str, float]) -> Outlook:
         possible = possible_results(self.surrogate, self.history, self.known_goals)
-        return Outlook.of(self.surrogate, self.known_goals, self.counted, possible, worth)
+        outlook = Outlook.of(self.surrogate, self.known_goals, self.counted, possible, worth)
+        verdicts = [self.found["targets"].get(name, {}).get("verdict") for name in self.wanted]
+        return replace(outlook, blind={*verdicts} == {"nothing"})
 
     def look_ahead(self, stated: Mapping[str, float], batch: int, earlier: Mapping[str, Any] | None) -> None:
         spec, history, lines = self.spec, self.history, self.lines["stopping"]

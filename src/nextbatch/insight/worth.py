@@ -32,7 +32,10 @@ def usual_worth(goals: Goals, column: int, results: np.ndarray, model: Model | N
         spread = max(_spread(results), _spread(results[: max(record + 1, LEAST_RESULTS)]))
         options = [Worth(SHARE * (spread or abs(results[0]) or 1.0), "a tenth of the results' spread")]
     if model and trusted:
-        options.append(Worth(scatter(model, results[[record]]), "the scatter of a result near the best"))
+        # A warp makes much of the noise at the thin end of the results, where it has little to go by.
+        levels = [results[record]] if model.scale.logarithmic else [results[record], np.median(results)]
+        noise = min(scatter(model, np.array([level])) for level in levels)
+        options.append(Worth(noise, "the scatter of a result"))
     gain, basis = max(options)
     return Worth(rounded(gain, 2), basis)
 

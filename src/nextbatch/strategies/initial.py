@@ -46,6 +46,8 @@ class _Balance:
         axes = enumerate(space.grid.axes)
         self.axes = {c: axis for c, axis in axes if axis.name in space.spec.settings and len(axis.values) > 1}
         self.is_label = np.array([bool(axis.labels) for axis in self.axes.values()], bool)
+        sizes = np.array([len(axis.values) for axis in self.axes.values()], float)
+        self.sizes = np.where(self.is_label | (sizes <= FEW_LEVELS), sizes, BINS[0])
         self.used = self._bins(self.made)
 
     def best(self, values: np.ndarray) -> int:
@@ -95,10 +97,13 @@ class _Balance:
         return counts[bins + offsets].sum(axis=2)
 
     def _pair_uses(self, bins: np.ndarray, settings: np.ndarray) -> np.ndarray:
-        """Counts, for each design, the pairs of its labels or halves of ranges that experiments have had."""
+        """Weighs, for each design, the pairs of its labels or halves of ranges that experiments have had.
+
+        A pair weighs as much as it has combinations, since a rare one is the worse to spend twice.
+        """
         latest = self.used[-int(PAIRED_WORK / max(bins[:, settings, 0].size, 1)) - 1 :]
-        shared = (bins[:, None, settings, 0] == latest[:, settings, 0]).sum(axis=2)
-        return (shared * (shared - 1) // 2).sum(axis=1)
+        shared, weights = bins[:, None, settings, 0] == latest[:, settings, 0], self.sizes[settings]
+        return ((shared @ weights) ** 2 - shared @ weights**2).sum(axis=1)
 
 
 def _least(counts: np.ndarray) -> np.ndarray:

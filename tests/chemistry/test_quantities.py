@@ -31,6 +31,9 @@ CANTOR, WITH_CARBON = [20, 20, 20, 20, 20, 0], [19.6, 19.6, 19.6, 19.6, 19.6, 2]
         ("VEC", 8.0, 7.92, 1e-4),
         ("size_mismatch", 1.1224, 6.3773, 1e-4),
         ("mixing_entropy", 13.382, 13.929, 1e-4),
+        # Pairs in kJ/mol: CoCr -4, CoFe -1, CoMn -5, CrFe -1, CrMn 2, CrNi -7, FeNi -2, MnNi -8, and 0.
+        # With C: Co -42, Cr -61, Fe -50, Mn -66, Ni -39.
+        ("mixing_enthalpy", -4.16, -8.0407, 1e-4),
         ("density", 8.0371, 7.949, 3e-3),
         ("melting_point", 1801.2, 1841.2, 1e-4),
         ("cost", 12.024, 11.976, 1e-4),

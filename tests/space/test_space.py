@@ -48,7 +48,7 @@ def by_brute_force(space):
 def test_masks_listing_and_samples_agree_with_brute_force(rules):
     space = Space(spec_of(**SMALL, rules=rules))
     feasible = by_brute_force(space)
-    assert {*map(tuple, np.vstack(list(space.each_design())))} == {*map(tuple, feasible)}
+    assert {*map(tuple, np.vstack(space.listing.chunks))} == {*map(tuple, feasible)}
     for position in range(len(space.sizes) if not rules else 0):
         for design, mask in zip(feasible, space.mask(feasible, position), strict=True):
             alike = feasible[(feasible[:, :position] == design[:position]).all(axis=1)]
@@ -61,7 +61,7 @@ def test_masks_listing_and_samples_agree_with_brute_force(rules):
 def test_the_listing_is_whole_under_several_equalities():
     mixture = {"parts": {part: [0, 100] for part in ("Al", "Co", "Cr", "Fe", "Ni")}}
     space = Space(spec_of(mixtures={"m": mixture}, rules=["Co == Cr", "Cr == Fe", "Fe == Ni"]))
-    assert sorted(np.vstack(space.each_design()).tolist()) == [
+    assert sorted(np.vstack(space.listing.chunks).tolist()) == [
         [1000 - 4 * each, each, each, each, each] for each in range(250, -1, -1)
     ]
 

@@ -104,10 +104,10 @@ def test_a_fault_in_a_definition_is_named(old, new, message):
     ("sections", "limit"),
     [
         ({"rules": ["(" * 60 + "x > 0" + ")" * 60]}, "50 deep"),
-        ({"rules": ["x" + " * x" * 200 + " > 0"]}, "50 deep"),
+        ({"rules": ["x" + " * x" * 200 + " > 0"]}, "100 operations"),
         ({"rules": ["x" + " + x" * 6000 + " > 0"]}, "20,000 characters"),
         ({"computed": {f"q{i}": f"q{i + 1} + q{i + 1}" for i in range(40)} | {"q40": "x"}}, "5,000 terms"),
-        ({"computed": {f"q{i}": f"-q{i + 1}" for i in range(199)} | {"q199": "x"}}, "50 deep"),
+        ({"computed": {f"q{i}": f"-q{i + 1}" for i in range(199)} | {"q199": "x"}}, "100 operations"),
     ],
 )
 def test_depth_and_size_have_limits(sections, limit):

@@ -105,9 +105,10 @@ def test_a_spec_survives_json_and_toml_in_its_order():
         assert (again, again.variables) == (spec, spec.variables)
 
 
-def test_the_documented_spec_can_be_satisfied():
-    page = (Path(__file__).parents[2] / "docs/spec.md").read_text(encoding="utf-8")
+@pytest.mark.parametrize("name", ["spec.md", "rules.md"])
+def test_the_documented_spec_can_be_satisfied(name):
+    page = (Path(__file__).parents[2] / "docs" / name).read_text(encoding="utf-8")
     spec = parse_spec("".join(re.findall(r"```toml\n(.*?)```", page, re.DOTALL)))
     check_strategy(spec)
     space = Space(spec)
-    assert spec.stock and space.valid(space.sample(5, np.random.default_rng(0))).all()
+    assert spec.prices and space.valid(space.sample(5, np.random.default_rng(0))).all()

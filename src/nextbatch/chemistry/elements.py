@@ -3,21 +3,27 @@
 import csv
 from collections.abc import Sequence
 from functools import cache
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 
 from nextbatch.errors import InputError
 
-TABLE = Path(__file__).with_name("elements.csv")  # Its first lines give its source, units and licence.
+# The first lines of each give its source, units and licence.
+TABLE = Path(__file__).with_name("elements.csv")
+ENTHALPIES = Path(__file__).with_name("mixing_enthalpies.csv")
+
+
+def _lines(table: Path) -> list[str]:
+    return [line for line in table.read_text(encoding="utf-8").splitlines() if not line.startswith("#")]
 
 
 @cache
 def elements() -> dict[str, dict[str, float]]:
     """The properties of each element, by symbol. What is not tabulated is absent."""
-    lines = [line for line in TABLE.read_text(encoding="utf-8").splitlines() if not line.startswith("#")]
     table = {}
-    for row in csv.DictReader(lines):
+    for row in csv.DictReader(_lines(TABLE)):
         symbol = row.pop("symbol")
         known = table[symbol] = {name: float(cell) for name, cell in row.items() if cell}
         # Filled d shells count up to group 12, as is usual for alloys.
@@ -39,6 +45,18 @@ def _tabulated(symbol: str, attributes: tuple[str, ...]) -> float:
 def element_data(symbols: Sequence[str], *attributes: str) -> np.ndarray:
     """For each element, the first of these properties that is tabulated."""
     return np.array([_tabulated(symbol, attributes) for symbol in symbols])
+
+
+def pair_enthalpies(symbols: Sequence[str]) -> np.ndarray:
+    """(elements, elements): the mixing enthalpy of each equiatomic liquid, in kJ/mol."""
+    rows = {symbol: cells for symbol, *cells in csv.reader(_lines(ENTHALPIES))}
+    pairs = {(a, b): cell for a, cells in rows.items() for b, cell in zip(rows, cells, strict=False)}
+    enthalpies = np.zeros((len(symbols), len(symbols)))
+    for (i, a), (j, b) in combinations(enumerate(symbols), 2):
+        if not (cell := pairs.get((a, b)) or pairs.get((b, a))):
+            raise InputError(f"There is no tabulated mixing enthalpy for {a} with {b}.")
+        enthalpies[i, j] = enthalpies[j, i] = float(cell)
+    return enthalpies
 
 
 def atomic_masses(symbols: Sequence[str]) -> np.ndarray:

@@ -28,6 +28,7 @@ def ask(
     candidates: o.Candidates = None,
     mass: o.Mass = None,
     plate: o.Plate = None,
+    boldness: o.Boldness = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the batch, and record nothing.")] = False,
     review: o.Review = True,
     force: o.Force = False,
@@ -46,6 +47,7 @@ def ask(
             candidates=candidates,
             mass=mass,
             plate=plate,
+            boldness=boldness,
             dry_run=dry_run,
             progress=progress,
         )

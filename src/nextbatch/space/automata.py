@@ -57,16 +57,21 @@ class Automaton:
         )
 
 
+class Automata(NamedTuple):
+    counted: Automaton  # For the limits on parts present, and as many clauses as fit.
+    pruning: list[Automaton]  # For clauses that did not fit. Each can still close the levels that break it.
+    uncounted: list[Clause]
+
+
 def runs(classes: np.ndarray) -> list[np.ndarray]:
     """The levels, split wherever their class changes."""
     return np.split(np.arange(len(classes)), np.flatnonzero(classes[1:] != classes[:-1]) + 1)
 
 
-def count_clauses(grid: Grid, clauses: Sequence[Clause]) -> tuple[Automaton, list[Clause]]:
-    """One automaton for the limits on parts present and as many clauses as fit, and the other clauses."""
+def automata_for(grid: Grid, clauses: Sequence[Clause]) -> Automata:
     whole = Automaton({column: step for blend in grid.blends for column, step in _presence(grid, blend)})
     if not clauses:
-        return whole, []
+        return Automata(whole, [], [])
     # Clauses about the same variables, such as excluded pairs of labels, are cheap to join first.
     bundles: dict[frozenset[int], tuple[Automaton, list[Clause]]] = {}
     for clause in clauses:
@@ -81,7 +86,13 @@ def count_clauses(grid: Grid, clauses: Sequence[Clause]) -> tuple[Automaton, lis
             counted.update(members)
         elif (misses := misses + 1) == MOST_MISSES:
             break
-    return whole, [clause for clause in clauses if clause not in counted]
+    # A setting that must follow its condition is left out afterwards, lest it force the condition.
+    pruning = [
+        own
+        for own, members in bundles.values()
+        if all(c not in counted and c.column is None for c in members)
+    ]
+    return Automata(whole, pruning, [clause for clause in clauses if clause not in counted])
 
 
 def _presence(grid: Grid, blend: MixtureGrid) -> Iterator[tuple[int, Step]]:

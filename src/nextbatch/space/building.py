@@ -12,7 +12,7 @@ NO_OPTIONS = np.empty((0, 0), dtype=bool)
 @jit
 def build(
     tables: Tables,
-    rules: int,
+    pruned: bool,
     strict: bool,
     wishes: np.ndarray,
     draws: np.ndarray,
@@ -23,17 +23,18 @@ def build(
 
     Each variable takes the possible level nearest to its wish, which is a level too, whole or not. A
     mixture's wishes are rescaled to what is left of it. With `draws` (uniform, 0 to 1) instead of wishes,
-    a level is drawn in proportion to its completions. The first `rules` linear rules are heeded until
+    a level is drawn in proportion to its completions. If `pruned`, the other rules are heeded until
     they lead into a dead end, where a `strict` mask is left empty. `draws` and `options` may have no rows.
     """
     sizes, values, log_weight, opens, is_part, classes, layout, follow, log_ways = tables[:9]
     rule_weights, rule_room = tables.rule_weights, tables.rule_room
-    used = np.zeros(rules)
+    used, positions = np.zeros(len(rule_room)), np.zeros(tables.pruning.automata, np.int64)
+    firsts, steps, packed = tables.pruning[:3]
     log_odds = np.empty(values.shape[1])
     filled = levels.shape[1]
     for row in range(len(levels)):
-        used[:] = 0
-        heeded, left, state, wished = rules, 0, 0, 0.0
+        used[:], positions[:] = 0, 0
+        heeding, left, state, wished = pruned, 0, 0, 0.0
         for v in range(filled + (len(options) > 0)):
             size, masking = sizes[v], v == filled
             searching = not masking and len(draws) == 0
@@ -63,8 +64,11 @@ def build(
                     odds = -np.inf
                     if rest >= 0 and following >= 0:
                         odds = log_weight[v, level] + log_ways[ways_at + rest * states + following]
-                        for k in range(heeded):
+                        for k in range(len(used) * heeding):
                             if used[k] + rule_weights[k, v] * values[v, level] > rule_room[k, v, rest]:
+                                odds = -np.inf
+                        for k in range(firsts[v], firsts[v + heeding]):
+                            if _after(steps, packed, positions, k, level) < 0:
                                 odds = -np.inf
                     log_odds[level] = odds
                     if odds > top:
@@ -73,11 +77,11 @@ def build(
                             break
                 if masking and strict:
                     break
-                if chosen < 0 and heeded == 0:
+                if chosen < 0 and not heeding:
                     levels[:] = -1  # Nothing can be built at all.
                     return
                 if chosen < 0:
-                    heeded = 0
+                    heeding = False
 
             if masking:
                 for level in range(size):
@@ -95,5 +99,13 @@ def build(
             levels[row, v] = chosen
             left -= chosen * is_part[v]
             state = follow[follow_at + classes[v, chosen]]
-            for k in range(heeded):
+            for k in range(len(used) * heeding):
                 used[k] += rule_weights[k, v] * values[v, chosen]
+            for k in range(firsts[v], firsts[v + heeding]):
+                positions[steps[k, 0]] = _after(steps, packed, positions, k, chosen)
+
+
+@jit
+def _after(steps: np.ndarray, packed: np.ndarray, positions: np.ndarray, k: int, level: int) -> int:
+    """The state of a pruning automaton after its step `k`."""
+    return packed[steps[k, 2] + positions[steps[k, 0]] * steps[k, 3] + packed[steps[k, 1] + level]]

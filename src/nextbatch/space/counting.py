@@ -10,10 +10,21 @@ from typing import NamedTuple
 import numpy as np
 
 from nextbatch.errors import InputError
-from nextbatch.space.automata import Automaton, Step, runs
+from nextbatch.space.automata import Automata, Automaton, Step, runs
 from nextbatch.space.grid import Grid
 
 MOST_CELLS = 30_000_000
+
+
+class Pruning(NamedTuple):
+    """The steps of the automata that only prune, in the order of the variables."""
+
+    starts: np.ndarray  # [v] the first step that reads v, and then the number of steps
+    steps: (
+        np.ndarray
+    )  # [step] its automaton, and the start of its classes and of its `follow`, and that width
+    packed: np.ndarray
+    automata: int
 
 
 class Tables(NamedTuple):
@@ -30,6 +41,7 @@ class Tables(NamedTuple):
     log_ways: np.ndarray  # For each v, [r, s]: the completions after it
     rule_weights: np.ndarray  # [k, v]
     rule_room: np.ndarray  # [k, v, r] the most that the variables up to v may add up to
+    pruning: Pruning
 
 
 def _window(combine: np.ufunc, empty: float, table: np.ndarray, levels: np.ndarray) -> np.ndarray:
@@ -100,7 +112,7 @@ def _rule_room(grid: Grid, weights: np.ndarray, limit: float, steps: int) -> np.
 
 def count_completions(
     grid: Grid,
-    automaton: Automaton,
+    automata: Automata,
     left_out_weights: dict[int, float],
     rule_weights: np.ndarray,
     rule_limits: np.ndarray,
@@ -109,12 +121,12 @@ def count_completions(
     count = len(grid.axes)
     sizes = np.array([len(axis.values) for axis in grid.axes])
     most_left = max((blend.total for blend in grid.blends), default=0) + 1
-    if automaton.cells(grid) + count * most_left * len(rule_limits) > MOST_CELLS:
+    if automata.counted.cells(grid) + count * most_left * len(rule_limits) > MOST_CELLS:
         raise InputError(
             "The mixture is too finely divided for this many parts and rules: use a larger step."
         )
 
-    steps = automaton.every_step(grid)
+    steps = automata.counted.every_step(grid)
     values, log_weight = np.zeros((count, sizes.max())), np.full((count, sizes.max()), -np.inf)
     classes = np.zeros((count, sizes.max()), np.int64)
     for column, axis in enumerate(grid.axes):
@@ -147,7 +159,18 @@ def count_completions(
         log_ways,
         rule_weights.copy(),
         rule_room,
+        _pruning(automata.pruning, count),
     )
+
+
+def _pruning(automata: list[Automaton], count: int) -> Pruning:
+    places = sorted((column, index) for index, each in enumerate(automata) for column in each.steps)
+    steps = [automata[index].steps[column] for column, index in places]
+    tables = [table for step in steps for table in (step.classes[None], step.follow)]
+    packed, (starts, widths) = _packed([*tables, np.zeros((1, 1), np.int64)])
+    layout = np.array([[index for _, index in places], starts[:-1:2], starts[1::2], widths[1::2]], np.int64)
+    firsts = np.searchsorted([column for column, _ in places], np.arange(count + 1))
+    return Pruning(firsts, layout.T.copy(), packed, len(automata))
 
 
 def _packed(tables: list[np.ndarray]) -> tuple[np.ndarray, list[list[int]]]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextbatch.space.automata import Automaton
+from nextbatch.space.automata import Automata
 from nextbatch.space.building import NO_NUMBERS, build
 from nextbatch.space.counting import count_completions
 from nextbatch.space.grid import Grid
@@ -21,13 +21,13 @@ class Listing(NamedTuple):
     is_whole: bool
 
 
-def list_designs(grid: Grid, rules: Rules, automaton: Automaton) -> Listing:
+def list_designs(grid: Grid, rules: Rules, automata: Automata) -> Listing:
     """Depth first. The list of a large space is cut short."""
     count = len(grid.axes)
     implied = _implied_equalities(grid, np.column_stack([rules.weights, rules.limits]))
     rows = np.vstack([implied, -implied])
     weights, limits = np.vstack([rows[:, :-1], rules.weights]), np.append(rows[:, -1] + SLACK, rules.limits)
-    tables = count_completions(grid, automaton, {}, weights, limits)
+    tables = count_completions(grid, automata, {}, weights, limits)
     chunks: list[np.ndarray] = []
     stack = [np.empty((1, 0), dtype=np.int64)]
     for _ in range(MOST_STEPS):
@@ -38,7 +38,7 @@ def list_designs(grid: Grid, rules: Rules, automaton: Automaton) -> Listing:
             chunks.append(starts[~rules.excess(grid.values(starts)).any(axis=1)])
             continue
         options = np.zeros((len(starts), tables.sizes[starts.shape[1]]), dtype=bool)
-        build(tables, len(tables.rule_room), True, starts.astype(float), NO_NUMBERS, starts.copy(), options)
+        build(tables, True, True, starts.astype(float), NO_NUMBERS, starts.copy(), options)
         parents, levels = np.nonzero(options)
         if len(levels):
             stack += np.array_split(np.column_stack([starts[parents], levels]), len(levels) // CHUNK + 1)

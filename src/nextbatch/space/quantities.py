@@ -11,11 +11,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from nextbatch.errors import InputError
-from nextbatch.spec.language.built_in import ALLOY_QUANTITIES, built_in
+from nextbatch.spec.language.built_in import built_in
 from nextbatch.spec.language.evaluation import Results, evaluate, judge
 from nextbatch.spec.language.tree import Node, label_code
 from nextbatch.spec.materials import alloy_of, members, stated_properties
 from nextbatch.spec.schema import Spec, Value
+
+ALLOY_DESCRIPTORS = ("VEC", "size_mismatch", "mixing_entropy", "density", "melting_point")
 
 
 def compute(
@@ -70,7 +72,7 @@ def descriptors(spec: Spec) -> list[Descriptor]:
                 )
     if alloy_of(spec):
         with suppress(InputError):
-            found += [Descriptor(name, "alloy", built_in(spec, name)) for name in ALLOY_QUANTITIES]
+            found += [Descriptor(name, "alloy", built_in(spec, name)) for name in ALLOY_DESCRIPTORS]
     return found
 
 

@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from nextbatch.space import thin
-from nextbatch.space.automata import count_clauses
+from nextbatch.space.automata import automata_for
 from nextbatch.space.building import NO_NUMBERS, NO_OPTIONS, build
 from nextbatch.space.counting import count_completions
 from nextbatch.space.grid import Pin
@@ -32,7 +32,8 @@ class Space(Region):
     ) -> None:
         """Raises if no design satisfies the spec, unless it is a trial of `only` some of its rules."""
         super().__init__(spec, pins, only)
-        self.automaton, self.uncounted = count_clauses(self.grid, [*self.rules.ties, *self.rules.clauses])
+        self.automata = automata_for(self.grid, [*self.rules.ties, *self.rules.clauses])
+        self.uncounted = self.automata.uncounted
         # Settings that the building cannot leave out by itself.
         self._blanked = [clause for clause in self.uncounted if clause.column is not None]
         self.rules.clauses += [tie for tie in self.rules.ties if tie in self.uncounted]
@@ -40,7 +41,7 @@ class Space(Region):
         weights = {v: max(1.0, self.grid.axes[v].allowed[1:].sum()) for v in spec.expressions.conditions}
         weights |= {clause.column: NEVER_DRAWN for clause in self._blanked if clause.column is not None}
         self.tables = count_completions(
-            self.grid, self.automaton, weights, self.rules.weights, self.rules.limits
+            self.grid, self.automata, weights, self.rules.weights, self.rules.limits
         )
         self.sizes: np.ndarray = self.tables.sizes
         self.lattice = Lattice.of(self.grid, self.rules)
@@ -111,7 +112,7 @@ class Space(Region):
     def mask(self, levels: np.ndarray, position: int) -> np.ndarray:
         """(designs, levels): what the variable at `position` can be, given those before it.
 
-        Exact for bounds, sums, presence, and what the automaton counts. Each linear rule prunes by itself,
+        Exact for bounds, sums, presence, and what the automaton counts. Each other rule prunes by itself,
         so several can lead into a dead end: the mask then ignores them, and `repair` mends the design.
         """
         options = np.zeros((len(levels), self.sizes[position]), dtype=bool)
@@ -150,13 +151,10 @@ class Space(Region):
             levels[broken] = self.sample(int(broken.sum()), rng)
         return levels
 
-    def each_design(self) -> list[np.ndarray]:
-        return self.listing.chunks
-
     @cached_property
     def listing(self) -> Listing:
         """Feasible designs, in chunks. They are listed once, however many designs a batch needs."""
-        return list_designs(self.grid, self.rules, self.automaton)
+        return list_designs(self.grid, self.rules, self.automata)
 
     def rare_designs(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
         """Chunks of feasible designs, for when `sample` gives only tried ones. Each takes more work.
@@ -169,7 +167,7 @@ class Space(Region):
             yield from thin.search(self, rng)
 
     def draw(self, count: int, rng: np.random.Generator, pruned: bool = False) -> np.ndarray:
-        """Uniform under what is counted; pruning by the linear rules raises the yield but skews the draw."""
+        """Uniform under what is counted; pruning by the other rules raises the yield but skews the draw."""
         draws = rng.random((count, len(self.sizes)))
         return self._leave_out(self._build(draws.shape, draws=draws, pruned=pruned))
 
@@ -186,7 +184,7 @@ class Space(Region):
         pruned: bool = True,
     ) -> np.ndarray:
         levels = np.empty(shape, dtype=np.int64)
-        build(self.tables, len(self.tables.rule_room) * pruned, False, wishes, draws, levels, options)
+        build(self.tables, pruned, False, wishes, draws, levels, options)
         return levels
 
     def _leave_out(self, levels: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from nextbatch.chemistry.elements import atomic_masses, element_data
+from nextbatch.chemistry.elements import atomic_masses, element_data, pair_enthalpies
 from nextbatch.digits import listed
 from nextbatch.errors import InputError
 from nextbatch.spec.language.tree import Constant, Node, Weighted, apply
@@ -46,10 +46,19 @@ def _mixing_entropy(alloy: _Alloy) -> Node:
     return apply("*", Constant(-GAS_CONSTANT), apply("+", *(apply("xlogx", x) for x in alloy.fractions())))
 
 
+def _mixing_enthalpy(alloy: _Alloy) -> Node:
+    """Of the regular solution, in kJ/mol: the sum of 4 H x x over the pairs."""
+    with_each = [
+        mean(alloy.spec, alloy.mixture, 2 * row, alloy.atoms) for row in pair_enthalpies(alloy.symbols)
+    ]
+    return apply("+", *(apply("*", *both) for both in zip(alloy.fractions(), with_each, strict=True)))
+
+
 ALLOY_QUANTITIES: dict[str, Callable[[_Alloy], Node]] = {
     "VEC": lambda alloy: alloy.by_atom("valence_electrons"),
     "size_mismatch": _size_mismatch,
     "mixing_entropy": _mixing_entropy,
+    "mixing_enthalpy": _mixing_enthalpy,
     "density": lambda alloy: apply("/", alloy.by_atom("atomic_mass"), alloy.by_atom("molar_volume")),
     "melting_point": lambda alloy: alloy.by_atom("melting_point"),
 }

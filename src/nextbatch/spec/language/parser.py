@@ -23,7 +23,6 @@ _LABEL = re.compile(r"'([^']*)'|\"([^\"]*)\"|[‘’]([^‘’]*)[‘’]|[“�
 _CALL = re.compile(r"(\w+)\s*\(")
 _WORD = re.compile(r"\w+")
 _SIGNS = ("<=", ">=", "==", "!=", "<", ">")
-_TOO_DEEP = f"it is nested more than the limit of {MAX_EXPRESSION_DEPTH} deep."
 
 
 class Piece(NamedTuple):
@@ -267,7 +266,8 @@ class _Parser(Scanner):
 
     def piece(self, meaning: Node | Label, start: int) -> Piece:
         if isinstance(meaning, Node) and meaning.depth > 2 * MAX_EXPRESSION_DEPTH:
-            raise self.fault(_TOO_DEEP, start, self.end)
+            cause = f"written out, it is more than the limit of {2 * MAX_EXPRESSION_DEPTH} operations deep."
+            raise self.fault(cause, start, self.end)
         if isinstance(meaning, Node) and meaning.terms > MAX_EXPRESSION_TERMS:
             cause = f"written out, it has more than the limit of {MAX_EXPRESSION_TERMS:,} terms."
             raise self.fault(cause, start, self.end)
@@ -277,7 +277,8 @@ class _Parser(Scanner):
     def nested(self) -> Iterator[None]:
         self.nesting += 1
         if self.nesting > MAX_EXPRESSION_DEPTH:
-            raise self.fault(_TOO_DEEP, self.at, self.at + 1)
+            cause = f"it is nested more than the limit of {MAX_EXPRESSION_DEPTH} deep."
+            raise self.fault(cause, self.at, self.at + 1)
         yield
         self.nesting -= 1
 

@@ -35,7 +35,10 @@ def started(results):
 
 def batches():
     for size in (96, 960):
-        yield f"A batch of {size}, from 100 results", seconds(lambda method=started(100)[1], n=size: method.ask(n))
+        yield (
+            f"A batch of {size}, from 100 results",
+            seconds(lambda method=started(100)[1], n=size: method.ask(n)),
+        )
 
 
 def rounds(count=10):
@@ -69,7 +72,10 @@ def commands():
     def timed(*words):
         return child([sys.executable, "-m", "nextbatch", *words], 600)["seconds"]
 
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(Inputs.made("small", Path(folder) / "small").folder):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        contextlib.chdir(Inputs.made("small", Path(folder) / "small").folder),
+    ):
         timed("init", "small.nb", "spec.toml")
         timed("tell", "small.nb", "results.xlsx")
         yield "`ask -n 8`, small", np.median([timed("ask", "small.nb", "--dry-run") for _ in range(3)])

@@ -14,7 +14,6 @@ import pytest
 import tomli_w
 from specs import ALLOY
 
-import nextbatch as nb
 from nextbatch.cli import main
 from nextbatch.cli.terminal import out
 
@@ -86,7 +85,7 @@ def test_a_campaign_from_start_to_export(cli):
     assert "was 70" in cli(f"log c.nb {ids[0]}").out
     assert "--refresh" not in cli("status c.nb").out
     cli(f"correct c.nb {ids[0]} y=8 --no-review")
-    assert "--refresh" in cli("status c.nb").out
+    assert "--refresh" in cli("status c.nb --no-review").out
     fresh = cli("status c.nb --refresh").out
     assert (
         "--refresh" not in fresh
@@ -224,14 +223,18 @@ def test_bad_input_exits_with_2_names_the_cause_and_changes_nothing(cli, line, w
 
 
 def test_a_failed_review_is_not_a_failed_tell(cli, monkeypatch):
-    monkeypatch.setattr(nb.Campaign, "review", lambda _: 1 / 0)
+    monkeypatch.setattr("nextbatch.campaign.screening.screen", lambda _: 1 / 0)
     assert "Everything is recorded" in cli("tell c.nb past.csv").err
+    assert "Reviewing the results went wrong" in cli("status c.nb").err
     assert counts(cli) == {"done": 3}
 
 
-def test_status_and_help_load_no_model_code(cli):
+def test_telling_help_and_a_status_that_has_its_review_load_no_model_code(cli):
     cli("tell c.nb past.csv")
-    for arguments, also in ((["status", "c.nb"], []), (["--help"], ["numpy", "pydantic"])):
+    cli("status c.nb")
+    Path("more.csv").write_text("x,route,y\n7,:b:,6\n")
+    commands = [["status", "c.nb"], ["tell", "c.nb", "more.csv"], ["--help"]]
+    for arguments, also in zip(commands, [[], [], ["numpy", "pydantic"]], strict=True):
         command = [sys.executable, "-X", "importtime", "-m", "nextbatch", *arguments]
         ran = subprocess.run(command, capture_output=True, text=True, check=True)
         loaded = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}

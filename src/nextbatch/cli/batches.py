@@ -30,7 +30,7 @@ def ask(
     plate: o.Plate = None,
     boldness: o.Boldness = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the batch, and record nothing.")] = False,
-    review: o.Review = True,
+    review: Annotated[bool, Option(help="Afterwards, make the review that `status` shows.")] = False,
     force: o.Force = False,
     json: o.Json = False,
 ) -> None:
@@ -61,7 +61,7 @@ def ask(
         ) from None
     if dry_run:
         note("This was a dry run: the designs have no ids, and are not pending.")
-    elif review and campaign.status(refresh=False)["review_is_stale"]:
+    elif review:
         review_quietly(campaign)
 
 

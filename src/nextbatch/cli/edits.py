@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument
 
 from nextbatch.cli import options as o
-from nextbatch.cli.review import review_quietly
+from nextbatch.cli.review import name_suspects
 from nextbatch.cli.views import show_receipt
 
 if TYPE_CHECKING:
@@ -62,4 +62,4 @@ def undo(
 def _finish(campaign: "Campaign", receipt: "Receipt", review: bool, json: bool) -> None:
     show_receipt(receipt, json)
     if review and receipt.event:
-        review_quietly(campaign)
+        name_suspects(campaign)

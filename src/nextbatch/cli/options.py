@@ -28,7 +28,7 @@ Where = Annotated[
     list[str] | None, Option(metavar="COLUMN=VALUE", help="Read only the rows with this value.")
 ]
 Note = Annotated[str | None, Option(metavar="TEXT", help="Why, for the record.")]
-Review = Annotated[bool, Option(help="Afterwards, refit the model and look for typing errors.")]
+Review = Annotated[bool, Option(help="Afterwards, look for typing errors.")]
 
 Count = Annotated[int, Option("-n", metavar="N", help="How many designs.")]
 Fix = Annotated[

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from nextbatch.cli import options as o
 from nextbatch.cli.outputs import Destination
-from nextbatch.cli.review import show_review
+from nextbatch.cli.review import review_quietly, show_review
 from nextbatch.cli.terminal import heading, print_json, progress_bar, say
 from nextbatch.cli.views import LINES_SHOWN, change_line, show_columns, show_designs
 from nextbatch.digits import counted, evenly, number, percent
@@ -33,6 +33,9 @@ def status(
     batch: Annotated[
         int | None, Option(metavar="N", min=1, help="The size of the next batch. It is remembered.")
     ] = None,
+    review: Annotated[
+        bool, Option(help="Review the results first, if they have changed since the last time.")
+    ] = True,
     json: o.Json = False,
 ) -> None:
     """Counts, the best so far, and what the model makes of the results."""
@@ -40,6 +43,8 @@ def status(
     if refresh or worth or batch:
         with progress_bar("Reviewing the results"):
             campaign.review(worth=o.pairs(worth) or None, batch=batch, force=refresh)
+    elif review:
+        review_quietly(campaign)
     found = campaign.status(refresh=False)
     if json:
         print_json(found)

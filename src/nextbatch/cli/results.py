@@ -7,7 +7,7 @@ from typer import Option
 
 from nextbatch.cli import options as o
 from nextbatch.cli.questions import ask_about_blank_rows
-from nextbatch.cli.review import review_quietly
+from nextbatch.cli.review import name_suspects
 from nextbatch.cli.terminal import note, progress_bar
 from nextbatch.cli.views import show_receipt
 
@@ -56,4 +56,4 @@ def tell(
     if dry_run:
         note("This was a dry run: nothing was recorded.")
     elif review and receipt.event:
-        review_quietly(campaign)
+        name_suspects(campaign)

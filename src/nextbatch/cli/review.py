@@ -1,6 +1,7 @@
 """The model's review of the results, in the terminal."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from shlex import quote
 from typing import TYPE_CHECKING, Any
@@ -15,20 +16,35 @@ if TYPE_CHECKING:
 SUSPECTS_SHOWN = 10
 
 
-def review_quietly(campaign: "Campaign") -> None:
-    """Refresh the stored review after a command has done its work, which nothing here may seem to undo."""
-    try:
-        with progress_bar("Reviewing the results (Ctrl-C skips this)"):
-            suspects = campaign.review()["suspects"]
+def name_suspects(campaign: "Campaign") -> None:
+    """Names likely typing errors. A model is loaded only if some result stands out."""
+    with _after_the_work("Looking for typing errors"):
+        state = campaign.state()
+        suspects = [each.as_dict(state.spec, list(state.experiments)) for each in state.screened.suspects]
         for suspect in suspects[:SUSPECTS_SHOWN]:
-            note(f"Possible typing error. {campaign.state().with_labels(suspect['sentence'])}")
+            note(f"Possible typing error. {state.with_labels(suspect['sentence'])}")
         if suspects:
             note("Until it is confirmed or corrected, it moves no best, prediction or proposal.")
             note(*_remedies(campaign.path, suspects[0]))
+
+
+def review_quietly(campaign: "Campaign") -> None:
+    """Makes the review, if the stored one is stale."""
+    with _after_the_work("Reviewing the results"):
+        if campaign.status(refresh=False)["review_is_stale"]:
+            with progress_bar("Reviewing the results (Ctrl-C skips this)"):
+                campaign.review()
+
+
+@contextmanager
+def _after_the_work(step: str) -> Iterator[None]:
+    """Lets a step fail without seeming to undo what the command has recorded."""
+    try:
+        yield
     except KeyboardInterrupt:
-        note("Everything is recorded. The model's review was skipped.")
+        note(f"Everything is recorded. {step} was skipped.")
     except Exception as error:
-        note(f"Everything is recorded, but the model's review could not be made: {error!r}")
+        note(f"Everything is recorded. {step} went wrong: {error!r}")
 
 
 def show_review(path: Path, state: "State", review: Mapping[str, Any]) -> None:

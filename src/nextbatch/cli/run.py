@@ -25,7 +25,7 @@ def run(
     workers: Annotated[int | None, Option(metavar="K", min=1, help="How many run at a time.")] = None,
     timeout: Annotated[float | None, Option(metavar="SECONDS", help="The time limit of one call.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
-    review: o.Review = True,
+    review: Annotated[bool, Option(help="Afterwards, make the review that `status` shows.")] = True,
     json: o.Json = False,
 ) -> None:
     """Have a program of yours evaluate design after design. Run it again to resume."""

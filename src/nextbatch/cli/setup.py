@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from nextbatch.cli import options as o
-from nextbatch.cli.review import review_quietly
+from nextbatch.cli.review import name_suspects
 from nextbatch.cli.terminal import note, print_json, say
 from nextbatch.errors import InputError
 
@@ -76,7 +76,7 @@ def spec(
         else:
             say("\n".join(receipt.notes))
         if review and receipt.event:
-            review_quietly(campaign)
+            name_suspects(campaign)
     elif json:
         print_json(spec_dict(campaign.spec))
     else:

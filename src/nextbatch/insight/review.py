@@ -75,12 +75,7 @@ class Review:
         self.known = [name for name in spec.exact if name in spec.targets]  # Targets that can be predicted.
 
     def list_suspects(self, suspects: Sequence[Suspect]) -> None:
-        for suspect in suspects:
-            id, target = self.ids[suspect.row], list(self.spec.targets)[suspect.column]
-            about = {"value": suspect.value, "expected": suspect.expected, "perhaps": suspect.perhaps}
-            self.found["suspects"].append(
-                {"id": id, "target": target, **about, "sentence": suspect.describe(self.spec, id)}
-            )
+        self.found["suspects"] = [suspect.as_dict(self.spec, self.ids) for suspect in suspects]
         if suspects:
             more = f" {len(suspects) - MOST_SUSPECTS} more are not shown." if suspects[MOST_SUSPECTS:] else ""
             self.lines["suspects"] = [

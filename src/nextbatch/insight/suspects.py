@@ -1,7 +1,7 @@
 """Finds the outliers that look like typing errors: right but for the point or sign, or far beyond all."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,15 @@ class Suspect(NamedTuple):
     value: float
     expected: float
     perhaps: float | None  # What may have been meant.
+
+    def as_dict(self, spec: Spec, ids: Sequence[str]) -> dict[str, Any]:
+        id, about = ids[self.row], {"value": self.value, "expected": self.expected, "perhaps": self.perhaps}
+        return {
+            "id": id,
+            "target": list(spec.targets)[self.column],
+            **about,
+            "sentence": self.describe(spec, id),
+        }
 
     def describe(self, spec: Spec, id: str) -> str:
         name = list(spec.targets)[self.column]

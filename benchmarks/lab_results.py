@@ -21,7 +21,7 @@ def campaign(seed, goal, function):
 
 
 def dead_share(seed):
-    """Of the second half's proposals. The result rises up to the edge of the dead region, 45 % of the space."""
+    """Of the later half. The result rises up to the edge of the dead region, 45 % of the space."""
     centre = np.random.default_rng(seed).uniform(20, 80, 2)
 
     def result(x):
@@ -31,7 +31,7 @@ def dead_share(seed):
 
 
 def decades_left(seed, logged):
-    """How far above the optimum the best true result is, in decades, after half of the budget and after all."""
+    """The decades from the best true result to the optimum, after half of the budget and after all."""
     rng = np.random.default_rng(seed)
     centre = rng.uniform(20, 80, 3)
     farthest = np.sum(np.maximum(centre, 100 - centre) ** 2)

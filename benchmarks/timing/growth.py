@@ -9,6 +9,7 @@ import logging
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +38,7 @@ def batches():
     for size in (96, 960):
         yield (
             f"A batch of {size}, from 100 results",
-            seconds(lambda method=started(100)[1], n=size: method.ask(n)),
+            seconds(partial(started(100)[1].ask, size)),
         )
 
 

@@ -132,7 +132,7 @@ def test_a_drafted_spec_is_one_edit_from_a_batch(cli):
 def test_suggest_repeats_itself_and_its_sheet_reads_back(cli):
     first = cli("suggest spec.toml past.csv -n 2 -o -").out
     assert first == cli("suggest spec.toml past.csv -n 2 -o -").out
-    assert first.startswith("id,x (K),route,y,note,y_pred,y_sd,proposed_by")
+    assert first.startswith("id,x (K),route,y,note,y_pred,y_sd,extrapolates,proposed_by")
     assert "Nearest is row 3" in first and first.isascii()
     Path("batch.csv").write_text(first)
     assert fill("batch.csv", [1, 2]) == ["new-4", "new-5"]

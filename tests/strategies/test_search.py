@@ -11,7 +11,7 @@ from nextbatch.data.pareto import hypervolume
 from nextbatch.errors import InputError
 from nextbatch.models.gp import model
 from nextbatch.problems import alloy
-from nextbatch.strategies import modelled
+from nextbatch.search.shortlist import Shortlist
 from nextbatch.strategies.batch import check_strategy
 
 
@@ -36,11 +36,32 @@ def test_finds_the_top_of_a_bowl(make_spec):
 def test_a_large_surrogate_has_the_last_word_over_its_sketch(make_spec, monkeypatch):
     monkeypatch.setattr(model, "LARGE_RECIPES", 20)
     monkeypatch.setattr(model, "SKETCHED_RECIPES", 6)
-    monkeypatch.setattr(modelled, "SHORTLIST", 150)
     spec, top = make_spec(settings=box(2)), {"x0": 0.7, "x1": 0.25}
     assert top in Loop(spec, bowl).start(40).ask(2)
     everything = [{"x0": a / 20, "x1": b / 20} for a in range(21) for b in range(21)]
     assert Loop(spec, bowl).start(40).ask(1, candidates=everything) == [top]
+
+
+def test_a_shortlist_finds_what_scoring_every_candidate_would():
+    rng = np.random.default_rng(0)
+    candidates, chosen = rng.random((1200, 2)), [np.full(2, 9.0)]
+
+    def score(values):
+        return values.sum(axis=1) + np.log(cdist(values, chosen).min(axis=1).clip(1e-9, 0.3))
+
+    shortlist = Shortlist(candidates, score(candidates))
+    for _ in range(8):
+        best = shortlist.best_of(candidates, score)[0]
+        assert best == score(candidates).argmax()
+        chosen.append(candidates[best])
+        candidates = np.delete(candidates, best, axis=0)
+
+
+def test_a_very_large_batch_stays_better_than_chance_to_its_end(monkeypatch):
+    monkeypatch.setattr("nextbatch.strategies.modelled.THOROUGH_DESIGNS", 8)
+    batch = Loop(spec_of(settings=box(2, 101)), bowl).start(12).ask(40)
+    assert np.mean([bowl(design) for design in batch[8:]]) > -0.1  # At random, -0.27.
+    assert pdist(points(batch)).min() > 0.02
 
 
 def test_the_planner_grows_bolder_only_once_the_peak_is_climbed():

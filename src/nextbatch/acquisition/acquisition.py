@@ -19,7 +19,7 @@ from nextbatch.space.objections import objections
 from nextbatch.space.space import Space
 
 MOST_BASELINE = 2000
-MOST_FANTASIES = 500
+MOST_FANTASIES, MOST_FAILURES = 500, 100
 NEGLIGIBLE_GAIN = np.log(1e-3)  # Of the results' spread.
 
 Term = Callable[[Posterior], np.ndarray]
@@ -58,7 +58,7 @@ class Acquisition:
             values[outside] = space.values(space.nearest(values[outside]))
         # A failed recipe has no result to learn from, but there is nothing more to find out there.
         if history.failed.any():
-            surrogate = surrogate.fantasize(history.values[history.failed][-MOST_FANTASIES:])
+            surrogate = surrogate.fantasize(history.values[history.failed][-MOST_FAILURES:])
         acquisition = cls(surrogate, goals, values, values[:0], {})
         pending = history.values[history.pending][-MOST_FANTASIES:]
         return acquisition.with_pending(pending) if len(pending) else acquisition

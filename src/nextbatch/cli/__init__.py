@@ -11,7 +11,7 @@ from nextbatch.errors import InputError
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exit with 0 on success, 2 for bad input, 1 for a fault of the system, and 130 when interrupted."""
     if arguments is None:
-        # Most objects come from imports and last to the end. Searching them for garbage is a sixth of a command.
+        # Most objects come from imports and last to the end, so searching them for garbage is wasted.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
     from nextbatch.cli.app import app

@@ -35,9 +35,9 @@ class Climbers:
             self.step(np.concatenate(moves, axis=1))
         self.step(self._joint_moves(guides, rng))
 
-    def polish(self, guides: np.ndarray, rng: np.random.Generator) -> None:
+    def polish(self, guides: np.ndarray, rng: np.random.Generator, steps: int = POLISH_STEPS) -> None:
         """A few random steps, by fewer climbers each time."""
-        for left in reversed(range(POLISH_STEPS)):
+        for left in reversed(range(steps)):
             nudged = self.space.nudge(np.repeat(self.designs, RANDOM_MOVES // 2, axis=0), rng)
             nudged = nudged.reshape(len(self.designs), -1, nudged.shape[1])
             self.step(np.concatenate([nudged, self._joint_moves(guides, rng)], axis=1))

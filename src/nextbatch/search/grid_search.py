@@ -33,6 +33,12 @@ class GridSearch(NamedTuple):
     def climbers(self, acquisition: Score, starts: np.ndarray) -> Climbers:
         return Climbers(self.space, partial(self.score, acquisition), starts)
 
+    def finished(self, climbers: Climbers, exact: Score, guides: np.ndarray) -> Climbers:
+        """Gives a costly, exact score the last word over climbs on a rough one, in a few short steps."""
+        climbers = self.climbers(exact, np.vstack([climbers.designs, guides[:1]]))
+        climbers.polish(guides, self.rng, steps=2)
+        return climbers
+
     def best_starts(self, acquisition: Score, guides: np.ndarray, count: int) -> Climbers:
         """The best three of `count` designs near the guides and as many from anywhere."""
         nearby = self.space.nudge(guides[self.rng.integers(len(guides), size=count)], self.rng)

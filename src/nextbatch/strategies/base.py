@@ -13,6 +13,7 @@ from nextbatch.models.encoders import Features
 from nextbatch.models.fit import fit_surrogate
 from nextbatch.models.surrogate import Surrogate
 from nextbatch.search.grid_search import GridSearch
+from nextbatch.search.shortlist import Shortlist
 from nextbatch.search.tried import Tried
 from nextbatch.space.space import Space
 from nextbatch.spec.sections import Section
@@ -35,6 +36,7 @@ class Round:
         self.goals = Goals.of(space.spec, history, memory)
         self.chosen = np.empty((0, len(space.sizes)))  # As values.
         self.boldness: Boldness | None = None
+        self.shortlist: Shortlist | None = None  # Of the candidates, once they have all been scored.
         self.tried = Tried(history)
         self.fitted: Surrogate | None = None
         self._acquisitions: dict[bool, tuple[Acquisition, int]] = {}

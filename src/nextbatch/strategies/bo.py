@@ -33,10 +33,10 @@ class BayesianOptimisation(Modelled):
     def _climb(self) -> np.ndarray | None:
         """Climbs from the incumbents, from their surroundings and from anywhere."""
         search, rng, rough = self.round.search, self.round.rng, partial(self.log_acquisition, rough=True)
-        guides = search.guides(self.round.acquisition().baseline)
+        guides = search.guides(self.round.acquisition(rough=True).baseline)
         starts = np.vstack([guides[:2], search.best_starts(rough, guides, RANDOM_STARTS).designs])
         if self.round.reach:  # Few random designs lie in the domain, and a climb cannot cross its gaps.
-            recipes = search.guides(self.round.acquisition().baseline, RECIPE_STARTS)
+            recipes = search.guides(self.round.acquisition(rough=True).baseline, RECIPE_STARTS)
             climbers = search.climbers(rough, np.vstack([starts, recipes, search.space.nudge(recipes, rng)]))
             climbers.keep(len(starts) + 1)
             starts = climbers.designs
@@ -45,8 +45,7 @@ class BayesianOptimisation(Modelled):
         climbers.keep(2)
         climbers.sweep(guides, rng, MOST_LEVELS // 2)
         if self.round.surrogate.sketch:
-            climbers = search.climbers(self.log_acquisition, np.vstack([guides[:1], climbers.designs]))
-            climbers.polish(guides, rng)
+            climbers = search.finished(climbers, self.log_acquisition, guides)
         return climbers.best
 
     def _is_near_duplicate(self, levels: np.ndarray) -> bool:

@@ -8,6 +8,7 @@ from pydantic import Field
 from nextbatch.acquisition.ucb import UCB
 from nextbatch.models.fit import ModelOptions
 from nextbatch.rl.network import Network
+from nextbatch.search.climb import POLISH_STEPS
 from nextbatch.strategies.base import Proposal
 from nextbatch.strategies.bo import BayesianOptimisation
 from nextbatch.strategies.modelled import Modelled
@@ -81,7 +82,10 @@ class ModelBasedDqn(Modelled):
         episodes = planner.play(self._starts(), rng, guided=np.arange(self.options.episodes) % 2 == 0)
         # An episode sets each variable once and coarsely, and may end on a design that has been tried.
         climbers = self.round.search.climbers(self.rank, episodes.ends)
-        climbers.polish(self.round.search.guides(self.round.acquisition().baseline), rng)
+        guides, steps = self.round.search.guides(self.round.acquisition().baseline), POLISH_STEPS
+        if self.round.surrogate.sketch:  # Then each step is costly.
+            climbers.keep(steps := 2)
+        climbers.polish(guides, rng, steps)
         if climbers.best is None:
             return None
         winner = climbers.origins[climbers.scores.argmax()]

@@ -1,15 +1,20 @@
 """The base of the strategies that follow the surrogate: how they start, and how they score a design."""
 
+from functools import partial
+
 import numpy as np
 
 from nextbatch.acquisition.penalties import domain_penalty, same_system_penalty
 from nextbatch.models.fit import ModelOptions
+from nextbatch.search.grid_search import GUIDES
+from nextbatch.search.shortlist import SHORTLIST, Shortlist
 from nextbatch.search.traces import Pruner
 from nextbatch.strategies.base import Proposal, Round, Strategy
 from nextbatch.strategies.initial import initial_candidate, initial_design
 
 LEAST_RESULTS = 4  # With fewer, a model knows no more than that designs should differ.
-SHORTLIST = 400  # Candidates that a large surrogate scores, of those that its sketch likes.
+# Beyond this many designs in a batch, only one in so many gets a whole search.
+THOROUGH_DESIGNS, THOROUGH_EVERY = 96, 24
 
 
 class Modelled(Strategy):
@@ -38,16 +43,14 @@ class Modelled(Strategy):
 
     def propose(self) -> Proposal | None:
         if self.informed:
-            proposal = self.search()
+            proposal = self._filled_in() or self.search()
             return proposal and proposal._replace(levels=self._tidied(proposal.levels))
         levels = initial_design(self.round)
         return None if levels is None else Proposal(levels, "spread")
 
     def pick(self, pool: np.ndarray) -> tuple[int, str]:
         if self.informed:
-            rows = np.arange(len(pool))
-            if len(pool) > SHORTLIST and self.round.surrogate.sketch:
-                rows = np.argsort(-self.log_acquisition(pool, rough=True))[:SHORTLIST]
+            rows = self._shortlisted(pool)
             return int(rows[self.rank(pool[rows]).argmax()]), "bo"
         return initial_candidate(self.round, pool), "spread"
 
@@ -55,10 +58,29 @@ class Modelled(Strategy):
         """Scores designs by their values."""
         return self.round.acquisition(rough)(values) + self._batch_penalty(values)
 
+    def _shortlisted(self, pool: np.ndarray) -> np.ndarray:
+        """The candidates that are worth ranking: all, unless that would be slow for each design."""
+        round, rough = self.round, partial(self.log_acquisition, rough=True)
+        if len(pool) <= 2 * SHORTLIST or not (round.surrogate.sketch or len(round.chosen)):
+            return np.arange(len(pool))
+        round.shortlist = round.shortlist or Shortlist(pool, rough(pool))
+        return round.shortlist.best_of(pool, rough)
+
+    def _filled_in(self) -> Proposal | None:
+        """Takes the best step from some of the batch's designs, which by now mark all that is promising."""
+        search, count = self.round.search, len(self.round.chosen)
+        if count < THOROUGH_DESIGNS or count % THOROUGH_EVERY == 0:
+            return None
+        guides = search.space.closest_levels(self.round.chosen[search.rng.integers(count, size=GUIDES)])
+        best = search.best_starts(partial(self.log_acquisition, rough=True), guides, 3 * GUIDES).best
+        return None if best is None else Proposal(best, "bo")
+
     def _tidied(self, levels: np.ndarray) -> np.ndarray:
         round, reach = self.round, self.round.reach
-        pruner = Pruner(round.search, round.acquisition(), round.domain if reach else None, reach or np.inf)
-        return pruner.without_traces(levels, self.log_acquisition)
+        pruner = Pruner(
+            round.search, round.acquisition(rough=True), round.domain if reach else None, reach or np.inf
+        )
+        return pruner.without_traces(levels, partial(self.log_acquisition, rough=True))
 
     def _batch_penalty(self, values: np.ndarray) -> np.ndarray:
         """The log penalty for going beyond this design's reach, and for using one set of parts again."""

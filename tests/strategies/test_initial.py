@@ -21,17 +21,22 @@ def unevenness(batch, *names):
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("asks", [[18], [2, 5, 1, 10]])
+@pytest.mark.parametrize("asks", [[18], [2, 4, 12]])
 def test_labels_are_balanced_singly_and_in_pairs_over_several_asks(asks, seed):
-    lab = campaign(seed)
-    batch = pd.concat([lab.ask(n) for n in asks])
-    assert all(
-        np.ptp([(batch[name][:n] == label).sum() for label in labels]) <= 1
-        for name, labels in LABELS.items()
-        for n in range(19)
-    )
-    assert all(unevenness(batch, *pair) <= 2 for pair in combinations(LABELS, 2))
-    assert len(batch.value_counts(["Metal", "Solvent"])) >= 15
+    lab, batch = campaign(seed), None
+    for n in asks:
+        batch = pd.concat([batch, lab.ask(n)])
+        for name, labels in LABELS.items():
+            assert np.ptp([(batch[name] == label).sum() for label in labels]) <= 1
+    assert [unevenness(batch, *pair) for pair in combinations(LABELS, 2)] == [0, 1, 0]
+
+
+@pytest.mark.parametrize(("levels", "factors", "runs"), [(2, 7, 8), (3, 4, 9), (4, 3, 16)])
+def test_a_batch_of_the_right_size_is_an_orthogonal_array(levels, factors, runs):
+    settings = {f"F{n}": {"values": list(range(levels))} for n in range(factors)}
+    batch = campaign(0, settings=settings).ask(runs)
+    for pair in combinations(settings, 2):
+        assert batch.value_counts(list(pair)).tolist() == [runs // levels**2] * levels**2
 
 
 @pytest.mark.parametrize("seed", range(3))

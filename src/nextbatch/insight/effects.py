@@ -15,14 +15,16 @@ POINTS, MOST_LABELS, MOST_EFFECTS = 9, 12, 12
 MOST_RECIPES, LEAST_RECIPES = 32, 3
 WORK = 3e7  # Designs × known recipes × variables, which bounds the time.
 NOTABLE_SHARE, MOST_NAMED = 0.05, 4
-DRAWS, BAND_RECIPES, CLEAR_Z = 200, 6, 2.5
+DRAWS, BAND_RECIPES = 200, 6
+CLEAR_RATIO = 16
 
 
-def effects(spec: Spec, model: Model, values: np.ndarray) -> list[dict[str, Any]]:
+def effects(spec: Spec, model: Model, values: np.ndarray, luck: float) -> list[dict[str, Any]]:
     """Gives a curve for each variable, from the measured designs in `values` as if made in our own context.
 
     A share is of the prediction's variation, with interactions. `low` and `high` bound the curve's shape, and
-    not its level, with 90 % confidence.
+    not its level, with 90 % confidence. An effect is `clear` if its variance is many times `luck`, the
+    variance of a mean of all the held-out errors: a model can fit noise, and be sure of it.
     """
     width, rng = len(spec.variables), np.random.default_rng(0)
     count = int(np.clip(WORK / (POINTS * width**2 * min(len(values), 2000)), LEAST_RECIPES, MOST_RECIPES))
@@ -44,18 +46,26 @@ def effects(spec: Spec, model: Model, values: np.ndarray) -> list[dict[str, Any]
         predicted = _additive(model, model.mean(moved.reshape(-1, width))).reshape(-1, len(recipes))
         found.append((float(predicted.var(axis=0).mean()), name, shown, moved, predicted.mean(axis=1)))
     total = sum(share for share, *_ in found) or 1.0
+    # A model that predicts has some effect, so its largest is always named.
+    least = min(CLEAR_RATIO * luck, max((share for share, *_ in found), default=0))
     return [
-        {"variable": name, "unit": spec.units[name], "share": share / total, "x": shown}
+        {
+            "variable": name,
+            "unit": spec.units[name],
+            "share": share / total,
+            "x": shown,
+            "clear": share >= least,
+        }
         | _curve(model, len(shown), moved[:, : min(count, BAND_RECIPES)], means, rng)
         for share, name, shown, moved, means in sorted(found, key=lambda each: -each[0])[:MOST_EFFECTS]
     ]
 
 
 def describe(spec: Spec, target: str, found: list[dict[str, Any]]) -> list[str]:
-    """Names the large effects that the model is sure of."""
-    named = [effect for effect in found if effect["clear"] and effect["share"] >= NOTABLE_SHARE][:MOST_NAMED]
-    if not named:
-        return [f"{target}: no one variable has an effect that is both large and clear."] if found else []
+    """Names the effects that are large and clear."""
+    named = [effect for effect in found[:MOST_NAMED] if effect["clear"] and effect["share"] >= NOTABLE_SHARE]
+    if not (named := named or found[:1]):
+        return []
     phrases = (f"{each['variable']} ({100 * each['share']:.0f} %; {_shape(spec, each)})" for each in named)
     return [f"{target} depends most on {listed(phrases)}."]
 
@@ -72,10 +82,6 @@ def _curve(
     draws = _additive(model, model.sample(moved.reshape(-1, moved.shape[2]), DRAWS, rng))
     draws = draws.reshape(DRAWS, *moved.shape[:2])
     wobble = draws - draws.mean(axis=1, keepdims=True)
-    # An effect is clear if its change from the least to the greatest stands out of the doubt.
-    mean, each = wobble.mean(axis=0), np.arange(moved.shape[1])
-    change = (draws[:, mean.argmax(axis=0), each] - draws[:, mean.argmin(axis=0), each]).mean(axis=1)
-    clear = change.mean() > CLEAR_Z * change.std()
     band = means + np.multiply.outer([-INTERVAL_Z, 0, INTERVAL_Z], wobble.mean(axis=2).std(axis=0))
     low, curve, high = np.clip(
         np.exp(band) if model.scale.logarithmic else band, *model.scale.possible
@@ -86,7 +92,6 @@ def _curve(
         "low": low[:points],
         "high": high[:points],
         "skipped": skipped,
-        "clear": bool(clear),
     }
 
 

@@ -1,5 +1,6 @@
 """The review of a campaign: figures for programs and pictures, and the same in sentences."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -102,7 +103,9 @@ class Review:
         if model and (held := hold_out(self.surrogate, history, column)):
             about = quality.assess(spec, history, column, held, self.ids, model.scale.logarithmic)
             if about["verdict"] not in quality.USELESS:
-                about["effects"] = effects.effects(spec, model, history.values[held.rows])
+                error = math.log(about["error_factor"]) if about["error_factor"] else about["error"]
+                luck = error**2 / about["recipes"]
+                about["effects"] = effects.effects(spec, model, history.values[held.rows], luck)
                 self.lines["effects"] += effects.describe(spec, name, about["effects"])
             elif name in self.wanted and about["verdict"] == "nothing":
                 self.warnings.add("quality")

@@ -1,7 +1,7 @@
 """What a strategy is given for one ask, and what it must offer."""
 
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from nextbatch.space.space import Space
 from nextbatch.spec.sections import Section
 from nextbatch.strategies.boldness import Boldness
 
+if TYPE_CHECKING:
+    from nextbatch.strategies.initial import InitialDesign
+
 
 class Proposal(NamedTuple):
     levels: np.ndarray  # (variables,)
@@ -34,6 +37,7 @@ class Round:
         self.rng = rng
         self.memory = memory
         self.goals = Goals.of(space.spec, history, memory)
+        self.size = 1  # How many designs the batch is to have.
         self.chosen = np.empty((0, len(space.sizes)))  # As values.
         self.boldness: Boldness | None = None
         self.shortlist: Shortlist | None = None  # Of the candidates, once they have all been scored.
@@ -45,6 +49,13 @@ class Round:
     def surrogate(self) -> Surrogate:
         self.fitted = self.fitted or fit_surrogate(self.space.spec, self.history, self.memory)
         return self.fitted
+
+    @cached_property
+    def initial(self) -> "InitialDesign":
+        """Chooses designs while there is nothing to model. All strategies follow its one plan."""
+        from nextbatch.strategies.initial import InitialDesign
+
+        return InitialDesign(self)
 
     @cached_property
     def features(self) -> Features:

@@ -62,6 +62,7 @@ def next_batch(
         # Candidates need not lie on the grid, so they are pinned by their values and not through the space.
         space = Space(spec, fix) if fix and candidates is None else space_of(spec)
         round = Round(space, history, rng, batch.memory)
+        round.size = n
         pool = None if candidates is None else Pool(space, candidates, batch.notes)
         if pool and fix:
             pool.pin(fix)

@@ -1,108 +1,144 @@
 """The initial design, for when there is nothing to model: labels in balance, and ranges covered.
 
 Each setting's levels fall into bins, and the next design is the one whose bins have been used least. That
-builds a Latin hypercube and a nearly orthogonal array one row at a time, so it carries on over several asks.
-Among equals, and in the parts of mixtures, it takes the design farthest from every experiment.
+builds a Latin hypercube one row at a time, so it carries on over several asks. The labels of a batch follow a
+nearly orthogonal array, as far as rules and candidates allow. Among equals, and in the parts of mixtures, the
+next design is the one farthest from every experiment.
 """
 
 import numpy as np
 
 from nextbatch.acquisition.constraints import SAFE_CHANCE
 from nextbatch.strategies.base import Round
+from nextbatch.strategies.orthogonal import completed
 from nextbatch.strategies.uniform import any_untried
 
 DRAWS, MOST_CANDIDATES, MOST_NEIGHBOURS = 128, 2000, 2000
-BINS = np.array([2, 4, 8, 16])  # A range is balanced in halves, in quarters, and so on.
-FEW_LEVELS = 8  # A setting with no more has a bin for each level.
-PAIRED_WORK = (
-    2e6  # Designs × experiments × settings, beyond which only the latest experiments count in pairs.
-)
+DIVISIONS = np.array([2, 4, 8, 16])  # A range is balanced in halves, in quarters, and so on.
+FEW_LEVELS = 8  # A setting with no more is balanced as labels are.
+MOST_PLANNED = 200  # Experiments in an array, earlier ones included.
+PAIRED_WORK = 2e5  # Designs × experiments × settings, beyond which only the latest count in pairs.
 
 
-def initial_design(round: Round) -> np.ndarray | None:
-    """Gives the levels of the next design, or None if the space is used up."""
-    if not len(drawn := any_untried(round, DRAWS)):
-        return None
-    balance = _Balance(round)
-    mixed = balance.recombined(drawn)
-    levels = np.vstack([mixed[round.space.valid(mixed) & round.untried(mixed)], drawn])
-    return levels[balance.best(round.space.values(levels))]
-
-
-def initial_candidate(round: Round, pool: np.ndarray) -> int:
-    """Gives the row to take next from these values."""
-    rows = round.rng.permutation(len(pool))[:MOST_CANDIDATES]
-    return int(rows[_Balance(round).best(pool[rows])])
-
-
-class _Balance:
-    """How often each bin has been used, by our experiments and by the batch so far."""
+class InitialDesign:
+    """Chooses the designs of one batch. Its arrays have a column for each setting that can vary."""
 
     def __init__(self, round: Round) -> None:
         self.round, space = round, round.space
-        history = round.history[round.history.ours & (round.history.status != "cancelled")]
-        self.made = np.vstack([history.values, round.chosen])[-MOST_NEIGHBOURS:]
-        self.failed = np.append(history.failed, np.zeros(len(round.chosen), bool))[-MOST_NEIGHBOURS:]
-        axes = enumerate(space.grid.axes)
-        self.axes = {c: axis for c, axis in axes if axis.name in space.spec.settings and len(axis.values) > 1}
-        self.is_label = np.array([bool(axis.labels) for axis in self.axes.values()], bool)
-        sizes = np.array([len(axis.values) for axis in self.axes.values()], float)
-        self.sizes = np.where(self.is_label | (sizes <= FEW_LEVELS), sizes, BINS[0])
-        self.used = self._bins(self.made)
+        self.columns = [
+            column
+            for column, axis in enumerate(space.grid.axes)
+            if axis.name in space.spec.settings and axis.allowed.sum() > 1
+        ]
+        self.axes = [space.grid.axes[column] for column in self.columns]
+        self.sizes = space.sizes[self.columns]
+        self.discrete = np.array([bool(axis.labels) for axis in self.axes], bool) | (self.sizes <= FEW_LEVELS)
+        self.skippable = np.array([axis.skippable for axis in self.axes], bool)
+        self.history = round.history[round.history.ours & (round.history.status != "cancelled")]
+        self.history = self.history[-MOST_NEIGHBOURS:]
+        self.used = self._levels(self.history.values)
+        self.plan: list[np.ndarray] = []
+        self._catch_up()
+        self.plan = self._planned()
 
-    def best(self, values: np.ndarray) -> int:
-        """Finds the row that is likely to work, then evens the counts most, and then has the most room."""
-        round, rows = self.round, np.arange(len(values))
-        if not len(self.made):
-            return 0
-        if self.failed.any() and round.history.measured.any():
-            chance = round.surrogate.success(values)
-            rows = rows[chance >= SAFE_CHANCE * chance.max()]
-        bins = self._bins(values)
-        # Once recipes fail, an even cover of the ranges would keep returning to them.
-        for settings in [self.is_label] if self.failed.any() else [self.is_label, ~self.is_label]:
-            rows = rows[_least(self._uses(bins[rows])[:, settings].sum(axis=1))]
-            rows = rows[_least(self._pair_uses(bins[rows], settings | self.is_label))]
-        room = round.features.distances(values[rows], self.made) / (1 + self.failed)
-        return int(rows[room.min(axis=1).argmax()])
+    def design(self) -> np.ndarray | None:
+        """Gives the levels of the next design, or None if the space is used up."""
+        round = self.round
+        if not len(drawn := any_untried(round, DRAWS)):
+            return None
+        self._catch_up()
+        mixed = self._recombined(drawn)
+        levels = np.vstack([mixed[round.space.valid(mixed) & round.untried(mixed)], drawn])
+        return levels[self._best(round.space.values(levels), levels[:, self.columns])]
 
-    def recombined(self, levels: np.ndarray) -> np.ndarray:
-        """Moves settings to their least used bins: all in half of the rows, and some in the rest.
+    def candidate(self, pool: np.ndarray) -> int:
+        """Gives the row to take next from these values."""
+        self._catch_up()
+        rows = self.round.rng.permutation(len(pool))[:MOST_CANDIDATES]
+        return int(rows[self._best(pool[rows], self._levels(pool[rows]))])
+
+    def _catch_up(self) -> None:
+        """Counts the designs chosen since the last call. One that left the plan ends it."""
+        for levels in self._levels(self.round.chosen[len(self.used) - len(self.history) :]):
+            self.used = np.vstack([self.used, levels])
+            if self.plan and (self.plan.pop(0) != levels[self.discrete]).any():
+                self.plan = []
+
+    def _planned(self) -> list[np.ndarray]:
+        """Plans the discrete settings of the batch. With fewer than three, one at a time does as well."""
+        count = self.round.size - len(self.round.chosen)
+        if self.discrete.sum() < 3 or count < 2 or len(self.used) + count > MOST_PLANNED:
+            return []
+        choices = [np.flatnonzero(self.axes[place].allowed) for place in np.flatnonzero(self.discrete)]
+        return list(completed(self.used[:, self.discrete], choices, count, self.round.rng))
+
+    def _recombined(self, designs: np.ndarray) -> np.ndarray:
+        """Moves settings to the plan, or to their least used bins: all in half of the rows, some in the rest.
 
         The rest is for where rules tie settings together, so that moving them all may break one.
         """
-        rng, mixed = self.round.rng, levels.copy()
-        shares = np.minimum(rng.uniform(0, 2, len(levels)), 1)
-        uses = self._uses(self._bins(self.round.space.values(levels)))
-        for column, counts in zip(self.axes, uses.T, strict=True):
-            moving = rng.random(len(levels)) < shares
-            mixed[moving, column] = rng.choice(levels[_least(counts), column], moving.sum())
+        rng, levels = self.round.rng, designs[:, self.columns]
+        uses = self._uses(levels)
+        least = uses == uses.min(axis=0)
+        picks = (rng.random(levels.shape) * least.sum(axis=0)).astype(int)
+        wishes = np.take_along_axis(np.take_along_axis(levels, np.argsort(~least, axis=0), 0), picks, 0)
+        if self.plan:
+            wishes[:, self.discrete] = self.plan[0]
+        mixed, shares = designs.copy(), rng.uniform(0, 2, (len(designs), 1))
+        mixed[:, self.columns] = np.where(rng.random(levels.shape) < shares, wishes, levels)
         return mixed
 
-    def _bins(self, values: np.ndarray) -> np.ndarray:
-        """(designs, settings, divisions): each value's bin. A skipped or unknown value has one to itself."""
-        bins = np.empty((len(values), len(self.axes), len(BINS)), int)
-        for place, (column, axis) in enumerate(self.axes.items()):
-            level, size = axis.closest(values[:, column])[:, None], len(axis.values)
-            own = level + 1 if axis.labels or size <= FEW_LEVELS else (level + 0.5) * BINS // size + 1
-            known = np.isin(values[:, column], axis.values) if axis.labels else ~np.isnan(values[:, column])
-            bins[:, place] = np.where(known[:, None] & (level >= axis.skippable), own, 0)
-        return bins
+    def _best(self, values: np.ndarray, levels: np.ndarray) -> int:
+        """Finds the row that is likely to work, then evens the counts most, and then has the most room."""
+        round, rows, failing = self.round, np.arange(len(values)), self.history.failed.any()
+        if failing and self.history.measured.any():
+            chance = round.surrogate.success(values)
+            rows = rows[chance >= SAFE_CHANCE * chance.max()]
+        if self.plan and (planned := (levels[rows][:, self.discrete] == self.plan[0]).all(axis=1)).any():
+            rows = rows[planned]
+        # Once recipes fail, an even cover of the ranges would keep returning to them.
+        for settings in [self.discrete] if failing else [self.discrete, ~self.discrete]:
+            rows = rows[_least(self._uses(levels[rows])[:, settings].sum(axis=1))]
+            rows = rows[_least(self._pair_uses(levels[rows], settings | self.discrete))]
+        if len(rows) == 1 or not len(self.used):
+            return int(rows[0])
+        made = np.vstack([self.history.values, round.chosen])[-MOST_NEIGHBOURS:]
+        failed = np.append(self.history.failed, np.zeros(len(round.chosen)))[-MOST_NEIGHBOURS:]
+        return int(rows[(round.features.distances(values[rows], made) / (1 + failed)).min(axis=1).argmax()])
 
-    def _uses(self, bins: np.ndarray) -> np.ndarray:
+    def _levels(self, values: np.ndarray) -> np.ndarray:
+        """Gives each value's nearest level, or -1 for one that is unknown or is not among the labels."""
+        levels = np.empty((len(values), len(self.axes)), int)
+        for place, (column, axis) in enumerate(zip(values.T[self.columns], self.axes, strict=True)):
+            level = axis.closest(column)
+            known = axis.values[level] == column if axis.labels else ~np.isnan(column)
+            levels[:, place] = np.where(known | (np.isnan(column) & axis.may_be_blank), level, -1)
+        return levels
+
+    def _bins(self, levels: np.ndarray, divisions: int) -> np.ndarray:
+        """Numbers each level's bin from 1. A skipped step has bin 0, which unknown values share."""
+        bins = np.where(self.discrete, levels, (2 * levels + 1) * divisions // (2 * self.sizes)) + 1
+        return bins * (levels >= self.skippable)
+
+    def _uses(self, levels: np.ndarray) -> np.ndarray:
         """(designs, settings): how many experiments share the design's bin, summed over the divisions."""
-        size = max(bins.max(initial=0), self.used.max(initial=0)) + 1
-        offsets = size * np.arange(bins[0].size).reshape(bins[0].shape)
-        counts = np.bincount((self.used + offsets).ravel(), minlength=size * offsets.size)
-        return counts[bins + offsets].sum(axis=2)
+        size = self.sizes[self.discrete].max(initial=DIVISIONS[-1]) + 1
+        offsets, uses = size * np.arange(len(self.axes)), np.zeros(levels.shape, int)
+        for divisions in DIVISIONS:
+            used = self._bins(self.used[-MOST_NEIGHBOURS:], divisions) + offsets
+            uses += np.bincount(used.ravel(), minlength=size * len(offsets))[
+                self._bins(levels, divisions) + offsets
+            ]
+        return uses
 
-    def _pair_uses(self, bins: np.ndarray, settings: np.ndarray) -> np.ndarray:
+    def _pair_uses(self, levels: np.ndarray, settings: np.ndarray) -> np.ndarray:
         """Weighs, for each design, the pairs of its labels or halves of ranges that experiments have had.
 
         A pair weighs as much as it has combinations, since a rare one is the worse to spend twice.
         """
-        latest = self.used[-int(PAIRED_WORK / max(bins[:, settings, 0].size, 1)) - 1 :]
-        shared, weights = bins[:, None, settings, 0] == latest[:, settings, 0], self.sizes[settings]
+        weights = np.where(self.discrete, self.sizes, 2.0)[settings]
+        latest = self.used[-int(PAIRED_WORK / max(len(levels) * len(weights), 1)) - 1 :]
+        shared = self._bins(levels, 2)[:, None, settings] == self._bins(latest, 2)[:, settings]
         return ((shared @ weights) ** 2 - shared @ weights**2).sum(axis=1)
 
 

@@ -10,7 +10,6 @@ from nextbatch.search.grid_search import GUIDES
 from nextbatch.search.shortlist import SHORTLIST, Shortlist
 from nextbatch.search.traces import Pruner
 from nextbatch.strategies.base import Proposal, Round, Strategy
-from nextbatch.strategies.initial import initial_candidate, initial_design
 
 LEAST_RESULTS = 4  # With fewer, a model knows no more than that designs should differ.
 # Beyond this many designs in a batch, only one in so many gets a whole search.
@@ -45,14 +44,14 @@ class Modelled(Strategy):
         if self.informed:
             proposal = self._filled_in() or self.search()
             return proposal and proposal._replace(levels=self._tidied(proposal.levels))
-        levels = initial_design(self.round)
+        levels = self.round.initial.design()
         return None if levels is None else Proposal(levels, "spread")
 
     def pick(self, pool: np.ndarray) -> tuple[int, str]:
         if self.informed:
             rows = self._shortlisted(pool)
             return int(rows[self.rank(pool[rows]).argmax()]), "bo"
-        return initial_candidate(self.round, pool), "spread"
+        return self.round.initial.candidate(pool), "spread"
 
     def log_acquisition(self, values: np.ndarray, rough: bool = False) -> np.ndarray:
         """Scores designs by their values."""

@@ -112,6 +112,7 @@ def test_an_uploaded_spec_opens_no_path(campaign, tmp_path):
     [
         "name,Molar mass (g/mol),protic\nMeOH,32.04,TRUE\nTHF,72.1,\n",
         "Solvents\n\nname;Molar mass (g/mol);protic\nmeoh;32,04;true\nTHF;72,1;n/a\n",
+        ",Values,\nMolar mass,name,protic\n32.04,MeOH,1\n72.1,THF,\n",
         "\t\tmolar_mass\tprotic\n\tMeOH\t32.04\t1\n\tTHF \t72.1\t\n",
     ],
 )
@@ -123,7 +124,7 @@ def test_a_table_of_properties_as_people_save_it(text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("bp,name\n66,THF\n", "first column must hold names"),
+        ("name,bp\nDMF,153\n", "column of names such as THF"),
         ("name,bp\nTHF,66\nTHF,67\n", "row 3.* another bp"),
     ],
 )

@@ -18,7 +18,8 @@ if __name__ == "__main__":
         matminer.locate_file("matminer/utils/data_files/MiedemaLiquidDeltaHf.tsv").read_text().splitlines()
     )
     pairs = {frozenset((a, b)): value for a, b, value in map(str.split, lines)}
-    symbols = [symbol for symbol in elements() if any(symbol in pair for pair in pairs)]
+    # Past bismuth its symbols are muddled: Po and At have three pairs between them, which Th and Pa lack.
+    symbols = [symbol for symbol in list(elements())[:83] if any(symbol in pair for pair in pairs)]
     rows = [
         [a, *(pairs.get(frozenset((a, b)), "") for b in symbols[:place])] for place, a in enumerate(symbols)
     ]

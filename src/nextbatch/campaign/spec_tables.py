@@ -10,7 +10,7 @@ from nextbatch.sheets.files.grids import CellGrid, file_grids
 from nextbatch.sheets.layout.headers import header_candidates
 from nextbatch.sheets.layout.table import Column, UserTable, table_from
 from nextbatch.sheets.records import Unread, Upload
-from nextbatch.sheets.values.cells import as_text, folded
+from nextbatch.sheets.values.cells import Cell, as_text, folded
 from nextbatch.sheets.values.quantities import Noisy, Numbers
 from nextbatch.sheets.values.settings import label_key
 from nextbatch.spec.file import SpecSource, load_spec, parse_spec
@@ -40,31 +40,33 @@ def uploaded_spec(text: str, tables: Sequence[Upload] = ()) -> Spec:
 
 
 def read_properties(source: Path | Upload, owners: Collection[str]) -> dict[str, Known]:
-    """The first column names the parts or labels. Of a large table, only the rows of `owners` are kept."""
-    grids = file_grids(source, None, None)
-    keys = Counter(map(label_key, set(owners)))
-    spellings = {label_key(owner): owner for owner in owners if keys[label_key(owner)] == 1}
+    """One column names the parts or labels. Of a large table, only the rows of `owners` are kept."""
+    grids, wanted = file_grids(source, None, None), set(owners)
+    keys = Counter(map(label_key, wanted))
+    spellings = {label_key(owner): owner for owner in wanted if keys[label_key(owner)] == 1}
+
+    def name_in(cell: Cell) -> str:
+        text = "" if cell is None else as_text(cell)
+        return text if text in wanted else spellings.get(label_key(text), text)
+
     for table in filter(None, map(_table_in, grids)):
-        first, *columns = [
-            column for column in table.columns if any(c is not None for c in table.cells(column))
-        ]
-        names = ["" if cell is None else as_text(cell) for cell in table.cells(first)]
-        names = [name if name in owners else spellings.get(label_key(name), name) for name in names]
-        if not set(owners).isdisjoint(names):
-            return _properties(table, names, [column for column in columns if column.header], owners)
-    examples = ", ".join(list(owners)[:3])
-    raise InputError(
-        f"{grids[0].name}: under a row of headers, its first column must hold names such as {examples}."
-    )
+        naming = max(
+            table.columns, key=lambda each: len(wanted.intersection(map(name_in, table.cells(each))))
+        )
+        if not wanted.isdisjoint(names := list(map(name_in, table.cells(naming)))):
+            columns = [column for column in table.columns if column.header and column != naming]
+            return _properties(table, names, columns, wanted)
+    names_wanted = f"a column of names such as {', '.join(list(owners)[:3])}"
+    raise InputError(f"{grids[0].name}: it needs a row of headers, and {names_wanted}.")
 
 
 def _table_in(grid: CellGrid) -> UserTable | None:
-    """Below the first row that heads more than the column of names, as a title does not."""
-    first = min((place for row in grid.rows for place, cell in enumerate(row) if cell is not None), default=0)
+    """Below the first row that heads most columns, as a title or a row of groups does not."""
+    filled = {place for row in grid.rows for place, cell in enumerate(row) if cell is not None}
     for start, columns in header_candidates(grid):
-        if any(column.header for column in columns[first + 1 :]):
-            table = table_from(grid, start, columns)
-            return table if table.rows else None
+        headed = [column.index for column in columns if column.header and column.index > min(filled)]
+        if 2 * len(headed) >= len(filled):
+            return table_from(grid, start, columns)
     return None
 
 
@@ -86,7 +88,7 @@ def _properties(
                 continue
             if found[names[index]].setdefault(name, value) != value:
                 raise InputError(f"{table.place(index, column)}: {names[index]} already has another {name}.")
-    return found
+    return {name: known for name, known in found.items() if known}
 
 
 def _bare_name(column: Column) -> str:

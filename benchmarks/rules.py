@@ -151,6 +151,10 @@ def row_of(spec, done):
     }
 
 
+def command(python, tool, folder, count):
+    return [python, "-W", "ignore", "-m", "benchmarks.rules", "--work", tool, folder, str(count)]
+
+
 def compare(arguments):
     from benchmarks import environments
     from benchmarks.timing.measure import child, show
@@ -161,21 +165,25 @@ def compare(arguments):
         with tempfile.TemporaryDirectory() as folder:
             spec = prepare(example, Path(folder))
             for tool, python in pythons.items():
-                command = [python, "-m", "benchmarks.rules", "--work", tool, folder, str(BATCHES[example])]
                 if tool == "nextbatch":
-                    child(command, arguments.limit)  # Compiles, if nothing is cached yet.
-                done = child(command, arguments.limit)
-                figures = (
-                    row_of(spec, done) if done else {"Whole process (s)": f"stopped at {arguments.limit}"}
-                )
-                rows.append({"Problem": example, "Tool": tool, **figures})
+                    child(
+                        command(python, tool, folder, 2), arguments.limit
+                    )  # Compiles, if nothing is cached.
+                for count in (BATCHES[example], 2):  # What takes too long is tried again with a small batch.
+                    done = child(command(python, tool, folder, count), arguments.limit)
+                    stopped = {"Whole process (s)": f"stopped at {arguments.limit}"}
+                    figures = row_of(spec, done) if done else stopped
+                    rows.append({"Problem": example, "Tool": tool, "Batch": count, **figures})
+                    print(rows[-1], file=sys.stderr)
+                    if done:
+                        break
     show("rules", rows, arguments.keep)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--examples", nargs="+", choices=list(BATCHES), default=list(BATCHES))
-    parser.add_argument("--limit", type=int, default=900, help="processor seconds for each process")
+    parser.add_argument("--limit", type=int, default=400, help="processor seconds for each process")
     parser.add_argument("--python", help="one that has BayBE; by default, an environment is made for it")
     parser.add_argument("--keep", action="store_true", help="keep the figures for the report")
     parser.add_argument("--work", nargs=3, help=argparse.SUPPRESS)

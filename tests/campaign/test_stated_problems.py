@@ -141,6 +141,12 @@ def test_a_cost_that_cannot_be_computed_is_not_ignored():
     assert nb.Campaign.create(spec | {"targets": {"cost": {"goal": "min", "measured": True}}}).spec.measured
 
 
+def test_a_missing_price_is_pointed_out():
+    spec = {"mixtures": {"m": {"parts": {"oil": [0, 100], "wax": [0, 100]}}}, "prices": {"oil": 1, "Wax": 2}}
+    [note] = nb.Campaign.create(spec | {"targets": {"cost": {"goal": "min"}}}).propose(1).notes
+    assert note.endswith("no price for wax.")
+
+
 def test_a_spec_keeps_names_that_batches_use_too():
     settings = {"well": {"choices": ["x", "y"]}, "extrapolates": {"range": [0, 1]}}
     campaign = nb.Campaign.create({"settings": settings, "targets": {"p_meets": {"at_least": 2}}})

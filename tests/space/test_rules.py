@@ -11,7 +11,7 @@ from scipy.stats import chisquare
 from specs import breaches, spec_of
 
 from nextbatch.errors import InputError
-from nextbatch.space import automata
+from nextbatch.space.counting import automata
 from nextbatch.space.objections import objections
 from nextbatch.space.quantities import compute, values_of
 from nextbatch.space.space import Space

@@ -13,13 +13,14 @@ from nextbatch.campaign.imports.telling import digest
 from nextbatch.campaign.predicting import predictions, promises, whole_recipes
 from nextbatch.campaign.store.experiment import Experiment
 from nextbatch.campaign.store.ledger import Ledger, Request
-from nextbatch.campaign.store.state import State
+from nextbatch.campaign.store.state import State, some
 from nextbatch.campaign.tables import Table, batch_table
 from nextbatch.data.history import Memory
 from nextbatch.errors import InputError, check_count, did_you_mean
 from nextbatch.sheets import Source
 from nextbatch.space.grid import values_in
 from nextbatch.space.quantities import lacking_from
+from nextbatch.spec.language.built_in import unpriced
 
 Progress = Callable[[int, int], None]
 MAX_BATCH = 10_000
@@ -151,11 +152,24 @@ def _propose(
         for name, value in shared.items()
         if name in control.design and control.design[name] not in values_in(value)
     ]
+    notes += _unpriced_cost(state)
     proposed = [
         Experiment(design, "pending", id="", proposal=proposal)
         for design, proposal in zip(designs, proposals, strict=True)
     ]
     return proposed, notes, batch.memory
+
+
+def _unpriced_cost(state: State) -> list[str]:
+    """With some prices and no cost ever told, a missing price is more likely than a cost to be measured."""
+    spec = state.spec
+    if "cost" not in spec.measured or spec.targets["cost"].measured:
+        return []
+    lacking = [part for mixture in spec.mixtures.values() for part in unpriced(spec, mixture)]
+    is_partial = 0 < len(lacking) < len(spec.variables) - len(spec.settings)
+    if not is_partial or any("cost" in row.results for row in state.experiments.values()):
+        return []
+    return [f"cost is not computed, and is yours to tell, as there is no price for {some(lacking)}."]
 
 
 def _control(state: State, id: str) -> Experiment:

@@ -8,14 +8,15 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from nextbatch.space import thin
-from nextbatch.space.automata import automata_for
-from nextbatch.space.building import NO_NUMBERS, NO_OPTIONS, build
-from nextbatch.space.counting import count_completions
+from nextbatch.space.counting.automata import automata_for
+from nextbatch.space.counting.building import NO_NUMBERS, NO_OPTIONS, build
+from nextbatch.space.counting.completions import count_completions
+from nextbatch.space.counting.listing import Listing, list_designs
 from nextbatch.space.grid import Pin
-from nextbatch.space.lattice import Lattice
-from nextbatch.space.listing import Listing, list_designs
 from nextbatch.space.region import Region
+from nextbatch.space.thin.finding import find_anchors, search
+from nextbatch.space.thin.lattice import Lattice
+from nextbatch.space.thin.moving import descend, project
 from nextbatch.spec.language.evaluation import judge
 from nextbatch.spec.language.tree import Node
 from nextbatch.spec.schema import Design, Spec
@@ -46,7 +47,7 @@ class Space(Region):
         self.sizes: np.ndarray = self.tables.sizes
         self.lattice = Lattice.of(self.grid, self.rules)
         if only is None:
-            self._anchors = thin.find_anchors(self)
+            self._anchors = find_anchors(self)
 
     def values(self, levels: np.ndarray) -> np.ndarray:
         return self.grid.values(levels)
@@ -98,7 +99,7 @@ class Space(Region):
         for column, condition in self.spec.expressions.conditions.items():
             self._switch(wishes, column, condition)
         levels = self.build_near(wishes)
-        return thin.project(self, levels) if self._is_thin else levels
+        return project(self, levels) if self._is_thin else levels
 
     def build_near(self, wishes: np.ndarray) -> np.ndarray:
         """Each variable in turn takes the possible level nearest to its wish."""
@@ -145,7 +146,7 @@ class Space(Region):
 
     def repair(self, levels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Feasible designs, as near to these as a short search finds."""
-        levels = thin.descend(self, self.settle(levels), rng, REPAIR_STEPS)
+        levels = descend(self, self.settle(levels), rng, REPAIR_STEPS)
         broken = ~self.obeys_rules(levels)
         if broken.any():
             levels[broken] = self.sample(int(broken.sum()), rng)
@@ -157,14 +158,14 @@ class Space(Region):
         return list_designs(self.grid, self.rules, self.automata)
 
     def rare_designs(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        """Chunks of feasible designs, for when `sample` gives only tried ones. Each takes more work.
+        """Chunks of feasible designs, for when `sample` gives only tried ones.
 
         Once they have run out, no other design exists if `listing.is_whole`.
         """
+        if not self.listing.is_whole:  # A list that was cut short is all from one corner, so it comes last.
+            yield from search(self, rng)
         if self.listing.chunks:
             yield np.vstack(self.listing.chunks)
-        if not self.listing.is_whole:
-            yield from thin.search(self, rng)
 
     def draw(self, count: int, rng: np.random.Generator, pruned: bool = False) -> np.ndarray:
         """Uniform under what is counted; pruning by the other rules raises the yield but skews the draw."""
@@ -208,7 +209,7 @@ class Space(Region):
 
     @cached_property
     def _is_thin(self) -> bool:
-        """Whether most designs break a rule that pruning cannot meet, and `thin.project` may."""
+        """Whether most designs break a rule that pruning cannot meet, and `project` may."""
         if not (self.uncounted or self.lattice):
             return False
         drawn = self.draw(512, np.random.default_rng(0), pruned=True)

@@ -12,7 +12,7 @@ from scipy.sparse import coo_array
 
 from nextbatch.digits import exact
 from nextbatch.errors import InputError
-from nextbatch.space.automata import Automaton, automaton_of, runs
+from nextbatch.space.counting.automata import Automaton, automaton_of, runs
 from nextbatch.space.grid import Axis, Grid, MixtureGrid, Pin, values_in
 from nextbatch.space.levels import mixture_amounts
 from nextbatch.space.rules import Rules

@@ -4,15 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextbatch.space.automata import Automata
-from nextbatch.space.building import NO_NUMBERS, build
-from nextbatch.space.counting import count_completions
+from nextbatch.space.counting.automata import Automata
+from nextbatch.space.counting.building import NO_NUMBERS, build
+from nextbatch.space.counting.completions import count_completions
 from nextbatch.space.grid import Grid
 from nextbatch.space.rules import Rules
 
 MOST_STEPS = 3000
+MOST_WORK = 10_000_000
 MOST_DESIGNS = 250_000
-CHUNK = 512
+CHUNK = 512  # Designs whose next variable is worked out together.
+MOST_OPTIONS = 1_000_000  # Of those designs together.
 SLACK = 1e-9  # For the rounding in an equality that is worked out from others.
 
 
@@ -30,8 +32,9 @@ def list_designs(grid: Grid, rules: Rules, automata: Automata) -> Listing:
     tables = count_completions(grid, automata, {}, weights, limits)
     chunks: list[np.ndarray] = []
     stack = [np.empty((1, 0), dtype=np.int64)]
+    work = 0  # Designs that were looked at, whole or not.
     for _ in range(MOST_STEPS):
-        if not stack or sum(map(len, chunks)) > MOST_DESIGNS:
+        if not stack or sum(map(len, chunks)) > MOST_DESIGNS or work > MOST_WORK:
             break
         starts = stack.pop()
         if starts.shape[1] == count:
@@ -40,8 +43,11 @@ def list_designs(grid: Grid, rules: Rules, automata: Automata) -> Listing:
         options = np.zeros((len(starts), tables.sizes[starts.shape[1]]), dtype=bool)
         build(tables, True, True, starts.astype(float), NO_NUMBERS, starts.copy(), options)
         parents, levels = np.nonzero(options)
+        work += len(levels)
         if len(levels):
-            stack += np.array_split(np.column_stack([starts[parents], levels]), len(levels) // CHUNK + 1)
+            following = tables.sizes[starts.shape[1] + 1 :][:1].sum()
+            chunk = min(CHUNK, MOST_OPTIONS // max(following, 1))
+            stack += np.array_split(np.column_stack([starts[parents], levels]), len(levels) // chunk + 1)
     return Listing(chunks, not stack)
 
 

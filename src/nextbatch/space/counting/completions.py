@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextbatch.errors import InputError
-from nextbatch.space.automata import Automata, Automaton, Step, runs
+from nextbatch.space.counting.automata import Automata, Automaton, Step, runs
 from nextbatch.space.grid import Grid
 
 MOST_CELLS = 30_000_000

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nextbatch.jit import jit
-from nextbatch.space.counting import Tables
+from nextbatch.space.counting.completions import Tables
 
 NO_NUMBERS = np.empty((0, 0))
 NO_OPTIONS = np.empty((0, 0), dtype=bool)

@@ -1,0 +1,1 @@
+"""Counts the ways to complete a design, and builds designs along them, with no list of all."""

@@ -41,7 +41,7 @@ class LinearModel(Model):
 
 
 def linear_factory(features, memory):
-    def fit(name, measured, scale):
+    def fit(name, measured, scale, sources=()):
         results = scale.unwarped(measured.results)
         scale = replace(scale, warp=Warp.around(results).fitted(results, np.ones(2)))
         return LinearModel(features, scale, measured.values, scale.to_latent(measured.results))

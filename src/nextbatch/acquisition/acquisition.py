@@ -14,12 +14,14 @@ from nextbatch.data.best import counting
 from nextbatch.data.history import History
 from nextbatch.data.objectives import Goals
 from nextbatch.data.pareto import standing
+from nextbatch.models.fit import typical_designs
 from nextbatch.models.surrogate import Surrogate
 from nextbatch.space.objections import objections
 from nextbatch.space.space import Space
 
 MOST_BASELINE = 2000
 MOST_FANTASIES, MOST_FAILURES = 500, 100
+MOST_BORROWED = 100  # From related work, while we have no result.
 NEGLIGIBLE_GAIN = np.log(1e-3)  # Of the results' spread.
 
 Term = Callable[[Posterior], np.ndarray]
@@ -50,10 +52,12 @@ class Acquisition:
     def of(cls, surrogate: Surrogate, goals: Goals, history: History, space: Space) -> "Acquisition":
         """Takes the designs that count as the baseline, or else all. One outside `space` is moved into it."""
         counted = counting(space.spec, history)
+        if not counted.any():
+            counted = history.measured & history.ours
         measured = history[counted if counted.any() else history.measured]
-        if len(measured) > MOST_BASELINE:
-            measured = measured[np.argsort(standing(goals.utilities(measured.results)))[:MOST_BASELINE]]
-        values = measured.values
+        if len(measured) > (most := MOST_BASELINE if counted.any() else MOST_BORROWED):
+            measured = measured[np.argsort(standing(goals.utilities(measured.results)))[:most]]
+        values, history = typical_designs(space.spec, measured), history[history.ours]
         if (outside := np.any([*objections(space, values).values()], axis=0)).any():
             values[outside] = space.values(space.nearest(values[outside]))
         # A failed recipe has no result to learn from, but there is nothing more to find out there.

@@ -18,7 +18,8 @@ from nextbatch.campaign.status import Status, refresh_review, status_of
 from nextbatch.campaign.store.ledger import Ledger
 from nextbatch.campaign.store.state import State
 from nextbatch.campaign.tables import Table, batch_table, experiments_table
-from nextbatch.errors import InputError
+from nextbatch.data.history import Prior
+from nextbatch.errors import InputError, did_you_mean
 from nextbatch.sheets import Source
 from nextbatch.space.weighing import Weighing
 from nextbatch.spec.file import SpecSource
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger("nextbatch")
 
 Ids = str | Iterable[str]
+Priors = Mapping[str, Prior] | None
 
 
 class Campaign:
@@ -43,14 +45,22 @@ class Campaign:
         self.ledger = ledger
 
     @classmethod
-    def create(cls, spec: SpecSource, path: str | PathLike[str] | None = None) -> Self:
-        """A new campaign from a dict or a TOML file. With no path, it lives in memory."""
-        return cls(Ledger(None if path is None else Path(path), spec_change.usable_spec(spec)))
+    def create(
+        cls, spec: SpecSource, path: str | PathLike[str] | None = None, *, priors: Priors = None
+    ) -> Self:
+        """A new campaign from a dict or a TOML file. With no path, it lives in memory.
+
+        `priors` has your own rough model of any target: a function from a DataFrame of designs to a number
+        for each. A file cannot hold them, so give them to `open` too.
+        """
+        usable = spec_change.usable_spec(spec)
+        _check_priors(usable, priors)
+        return cls(Ledger(None if path is None else Path(path), usable, priors))
 
     @classmethod
-    def open(cls, path: str | PathLike[str]) -> Self:
-        campaign = cls(Ledger(Path(path)))
-        campaign.state()  # A damaged row shows now, and not at some later call.
+    def open(cls, path: str | PathLike[str], *, priors: Priors = None) -> Self:
+        campaign = cls(Ledger(Path(path), priors=_by_name("priors", priors)))
+        _check_priors(campaign.spec, priors)  # A damaged row also shows now, and not at some later call.
         return campaign
 
     def close(self) -> None:
@@ -260,6 +270,16 @@ def _logged(frame: "pd.DataFrame") -> "pd.DataFrame":
     for note in frame.attrs.get("notes", ()):
         logger.warning(note)
     return frame
+
+
+def _check_priors(spec: Spec, priors: Priors) -> None:
+    for name, function in _by_name("priors", priors).items():
+        if name not in spec.measured:
+            raise InputError(
+                f"priors: '{name}' is not a measured target.{did_you_mean(str(name), spec.measured)}"
+            )
+        if not callable(function):
+            raise InputError(f"priors: that of {name} must be a function, not {function!r:.80}.")
 
 
 def _by_name(what: str, values: Any) -> dict[str, Any]:

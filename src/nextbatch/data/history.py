@@ -1,6 +1,6 @@
 """A campaign's experiments as arrays: all that models and strategies know of the past."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -14,6 +14,7 @@ STATUSES = get_args(StatusName)
 
 # What models and strategies carry between rounds. Plain arrays, so that a campaign file can hold them.
 Memory = dict[str, np.ndarray]
+Prior = Callable[[Any], Any]  # The user's function, from a DataFrame of designs to a rough result for each.
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Measurements(NamedTuple):
 
 @dataclass(frozen=True)
 class History:
-    """One row for each experiment, oldest first, whatever its status. `history[rows]` slices every field."""
+    """One row for each experiment, oldest first, whatever its status. `history[rows]` slices every array."""
 
     values: np.ndarray  # (rows, variables)
     results: np.ndarray  # (rows, targets); NaN where not measured, and in every row that is not done
@@ -52,8 +53,10 @@ class History:
     bounds: np.ndarray
     status: np.ndarray  # (rows,) text
     ours: np.ndarray  # (rows,) False for related work, which has another label under a fixed setting
+    study: np.ndarray  # (rows,) objects: those labels as text, which is empty for our rows
     proposals: np.ndarray  # (rows,) objects: what was said of each when it was proposed, or None
     planned: np.ndarray  # (rows, variables): as proposed; NaN unless it was then made differently
+    priors: Mapping[str, Prior] = field(default_factory=dict)  # By target. They are never stored.
 
     @classmethod
     def of(cls, spec: Spec, trials: Sequence[Trial]) -> "History":
@@ -64,6 +67,7 @@ class History:
             return np.array(table, dtype=float).reshape(len(trials), len(spec.targets))
 
         values = values_of(spec, [trial.design for trial in trials])
+        study = _label_studies(spec, trials, values)
         results = by_target(trial.results if trial.status == "done" else {} for trial in trials)
         bounds = np.full((*results.shape, 2), np.nan)
         for row, trial in enumerate(trials):
@@ -81,7 +85,8 @@ class History:
             values=values,
             results=results,
             bounds=bounds,
-            ours=_ours(spec, values),
+            ours=study == "",
+            study=study,
             proposals=np.array([trial.proposal for trial in trials], object),
             noise=by_target(trial.noise for trial in trials),
             status=np.array([trial.status for trial in trials], dtype=str),
@@ -99,6 +104,7 @@ class History:
             bounds=unknown[..., 1:],
             status=np.full(count, "done"),
             ours=np.ones(count, bool),
+            study=np.full(count, "", object),
             proposals=np.full(count, {"proposed_by": "study"}, object),
             planned=np.full_like(values, np.nan),
         )
@@ -107,10 +113,15 @@ class History:
         return len(self.status)
 
     def __getitem__(self, rows: np.ndarray | slice) -> "History":
-        return History(**{name: array[rows] for name, array in vars(self).items()})
+        return History(**{name: array[rows] for name, array in self.arrays.items()}, priors=self.priors)
+
+    @property
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {name: array for name, array in vars(self).items() if name != "priors"}
 
     def measurements(self, column: int) -> Measurements:
-        rows = np.isfinite(self.results[:, column])
+        """Those of our own rows."""
+        rows = np.isfinite(self.results[:, column]) & self.ours
         of_target = (array[rows, column] for array in (self.results, self.noise, self.bounds))
         return Measurements(self.values[rows], *of_target)
 
@@ -133,10 +144,14 @@ class History:
         return self.status == "failed"
 
 
-def _ours(spec: Spec, values: np.ndarray) -> np.ndarray:
-    ours = np.ones(len(values), bool)
+def _label_studies(spec: Spec, trials: Sequence[Trial], values: np.ndarray) -> np.ndarray:
+    """Names each row's study. A row with no label is ours, and gets our label in `values`."""
+    study = np.full(len(trials), "", object)
     for name, setting in spec.settings.items():
         if isinstance(setting.fixed, str):
-            labels = values[:, spec.variables.index(name)]
-            ours &= np.isnan(labels) | (labels == label_code(setting.fixed))
-    return ours
+            codes, ours = values[:, spec.variables.index(name)], label_code(setting.fixed)
+            if not setting.when:
+                codes[np.isnan(codes)] = ours
+            for row in np.flatnonzero((codes != ours) & ~np.isnan(codes)).tolist():
+                study[row] += f"{', ' if study[row] else ''}{name} = {trials[row].design[name]}"
+    return study

@@ -36,9 +36,10 @@ class Goals:
         """With each scale from the spec, else as remembered, else the target's spread so far."""
         scales = {}
         for (name, target), results in zip(spec.targets.items(), history.results.T, strict=True):
-            known = results[np.isfinite(results)]
             if target.weight is None:
                 continue
+            ours = results[np.isfinite(results) & history.ours]  # Related work may be on another scale.
+            known = ours if len(ours) > 1 else results[np.isfinite(results)]
             if target.scale:
                 scales[name] = target.scale
             elif f"scale/{name}" in memory:

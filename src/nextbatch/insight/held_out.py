@@ -9,7 +9,7 @@ from nextbatch.data.outliers import rows_to_examine
 from nextbatch.insight.relatives import families
 from nextbatch.models.base import Model
 from nextbatch.models.encoders import distinct
-from nextbatch.models.fit import fit_surrogate
+from nextbatch.models.fit import fit_surrogate, richer_targets
 from nextbatch.models.surrogate import Surrogate
 from nextbatch.spec.schema import Spec
 
@@ -60,7 +60,8 @@ def refitted(spec: Spec, history: History, column: int, held: HeldOut) -> HeldOu
 
 
 def model_of(spec: Spec, history: History, column: int, rows: np.ndarray) -> Model:
-    """Fits one target from scratch, on these rows alone."""
-    known = history[rows[np.isfinite(history.results[rows, column])]]
-    results = np.where(np.arange(len(spec.targets)) == column, known.results, np.nan)
-    return fit_surrogate(spec, replace(known, results=results), {}).models[list(spec.targets)[column]]
+    """Fits one target from scratch, on these rows alone and on the other targets that inform it."""
+    results = np.where(richer_targets(history, column), history.results, np.nan)
+    results[rows, column] = history.results[rows, column]
+    known = replace(history, results=results)
+    return fit_surrogate(spec, known[known.measured], {}).models[list(spec.targets)[column]]

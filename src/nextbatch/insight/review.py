@@ -11,7 +11,7 @@ from nextbatch.data.best import counting
 from nextbatch.data.history import History, Memory
 from nextbatch.data.objectives import Goals
 from nextbatch.digits import listed
-from nextbatch.insight import best, effects, quality, stopping
+from nextbatch.insight import best, effects, quality, sources, stopping
 from nextbatch.insight.held_out import hold_out
 from nextbatch.insight.outlook import Outlook
 from nextbatch.insight.prospects import possible_results
@@ -27,6 +27,7 @@ TITLES = {
     "suspects": "Possible typing errors",
     "best": "Best predicted",
     "quality": "How good the model is",
+    "sources": "What other knowledge is worth",
     "effects": "What matters",
     "stopping": "When to stop",
 }
@@ -111,8 +112,11 @@ class Review:
                 self.warnings.add("quality")
         if history.measured.any():
             self.lines["quality"].append(quality.describe(spec, name, about))
+        trusted = sources.assess(self.surrogate, name)
+        self.lines["sources"] += [sources.describe(name, each) for each in trusted]
         return {
             "effects": [],
+            "sources": trusted,
             **about,
             "unit": spec.units[name],
             "log": bool(model and model.scale.logarithmic),

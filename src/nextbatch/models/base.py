@@ -5,10 +5,11 @@ from typing import Protocol
 import numpy as np
 
 from nextbatch.models.scale import Normal, Scale
+from nextbatch.models.sources import Trust
 
 
 class Model(Protocol):
-    """Predicts true values on the latent scale. A subclass inherits the last four methods."""
+    """Predicts true values on the latent scale. A subclass inherits the last five methods."""
 
     scale: Scale
     noise: float  # The variance that measuring adds.
@@ -34,6 +35,10 @@ class Model(Protocol):
     def sceptic(self) -> "Model":
         """A model on the same scale that assumes less of unmeasured regions, or the model itself."""
         return self
+
+    def trust(self) -> list[Trust]:
+        """How far the results bear out each source that the model uses."""
+        return []
 
     def in_units(self, mean: np.ndarray, sd: np.ndarray) -> Normal:
         """Turns a latent prediction into that of a new measurement, in the user's units."""

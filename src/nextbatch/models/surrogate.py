@@ -1,5 +1,6 @@
 """What a campaign's results predict: a model for each target, and one for where recipes fail."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -18,10 +19,11 @@ from nextbatch.space.space import Space
 @dataclass(frozen=True)
 class Surrogate:
     space: Space
-    history: History
+    history: History  # Our own rows.
     features: Features
-    models: dict[str, Model]  # Only of targets that have a result.
+    models: dict[str, Model]  # Only of targets of which something is known.
     feasibility: FeasibilityClassifier | None  # None until recipes have both failed and worked.
+    related: Sequence["Surrogate"] = ()  # Of each related study, which answers for designs with its labels.
     _forecasts: dict[str, Forecast] = field(default_factory=dict, init=False)
 
     def forecast(self, name: str) -> Forecast:
@@ -34,7 +36,7 @@ class Surrogate:
                     (proposal or {}).get("promises", {}).get(name, [np.nan] * 5)
                     for proposal in history.proposals
                 ]
-            )
+            ).reshape(-1, 5)
             self._forecasts[name] = Forecast.of(
                 self.models[name], self.features, history.measurements(column), promised
             )
@@ -47,7 +49,14 @@ class Surrogate:
 
     def predict(self, values: np.ndarray) -> Outlook:
         latent = {name: self.forecast(name).latent(values) for name in self.fitted}
-        return outlook(self.space.spec, values, latent, {name: self.models[name].scale for name in latent})
+        found = outlook(self.space.spec, values, latent, {name: self.models[name].scale for name in latent})
+        for study, rows in self._related_rows(values):
+            theirs = study.predict(values[rows])
+            for name, moments in theirs.predicted.items():
+                found.predicted[name][0][rows], found.predicted[name][1][rows] = moments
+            if found.p_meets is not None and theirs.p_meets is not None:
+                found.p_meets[rows] = theirs.p_meets
+        return found
 
     def sample(self, values: np.ndarray, count: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
         """(count, designs) by name: joint draws of new measurements, and of what is computed from them."""
@@ -55,6 +64,9 @@ class Surrogate:
             self.space.spec,
             {name: self.forecast(name).sample(values, count, rng) for name in self.fitted},
         )
+        for study, rows in self._related_rows(values):
+            for name in study.fitted:
+                draws[name][:, rows] = study.forecast(name).sample(values[rows], count, rng)
         names = [
             name
             for name in (*spec.exact, *spec.from_results)
@@ -62,6 +74,15 @@ class Surrogate:
         ]
         computed = compute(spec, names, values, draws)
         return draws | {name: np.broadcast_to(each, (count, len(values))) for name, each in computed.items()}
+
+    def _related_rows(self, values: np.ndarray) -> Iterator[tuple["Surrogate", np.ndarray]]:
+        """Yields each related study whose labels some designs have, and marks those."""
+        spec = self.space.spec
+        labels = [spec.variables.index(n) for n, each in spec.settings.items() if isinstance(each.fixed, str)]
+        for study in self.related:
+            theirs = np.unique(np.nan_to_num(study.history.values[:, labels]), axis=0)
+            if (rows := (np.nan_to_num(values[:, None, labels]) == theirs).all(axis=2).any(axis=1)).any():
+                yield study, rows
 
     def log_success(self, values: np.ndarray) -> np.ndarray:
         return self.feasibility.log_chance(values) if self.feasibility else np.zeros(len(values))

@@ -1,7 +1,8 @@
 """Fits one target on the scale that suits its results: as they are, or as logarithms."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
 
@@ -10,23 +11,46 @@ from nextbatch.data.scales import possible_range, spans_decades
 from nextbatch.models.base import Model
 from nextbatch.models.encoders import distinct
 from nextbatch.models.scale import Scale
+from nextbatch.models.sources import Source
 from nextbatch.spec.sections import Target
 
 RECHOICE_GROWTH = 1.3  # The scale is chosen again when the results have grown by this factor.
 MOST_COMPARED = 300
+LEAST_RESULTS = 4  # With fewer, a model knows no more than that designs should differ.
 
-Fit = Callable[[str, Measurements, Scale], Model]
+
+class Fit(Protocol):
+    def __call__(
+        self, name: str, measured: Measurements, scale: Scale, sources: Sequence[Source] = ()
+    ) -> Model:
+        """Fits one target. `name` is a key for its memory."""
 
 
-def fit_target(fit: Fit, name: str, target: Target, measured: Measurements, memory: Memory) -> Model:
+def can_be_modelled(results: np.ndarray) -> bool:
+    """Whether these results say enough by themselves."""
+    return len(results) >= LEAST_RESULTS and np.ptp(results) > 0
+
+
+def fit_target(
+    fit: Fit,
+    name: str,
+    target: Target,
+    measured: Measurements,
+    memory: Memory,
+    sources: Sequence[Source] = (),
+) -> Model:
     """Unless the spec says, results that span decades get the scale that predicts held-out ones better."""
     results, key = measured.results, f"model/{name}/logarithmic"
+    if not can_be_modelled(results) and (lenders := [each.scale for each in sources if each.leads]):
+        lent = np.append(results, lenders[0].to_results(np.array([-2.0, 0.0, 2.0])))
+        logarithmic = lenders[0].logarithmic and bool((results > 0).all())
+        return fit(name, measured, Scale(lenders[0].sign, logarithmic, possible_range(target, lent)), sources)
     scale = Scale(-1.0 if target.goal == "min" else 1.0, possible=possible_range(target, results))
 
     def fitted(logarithmic: bool) -> Model:
         if logarithmic:
-            return fit(f"{name}/log", _positive(measured), replace(scale, logarithmic=True))
-        return fit(name, measured, scale)
+            return fit(f"{name}/log", _positive(measured), replace(scale, logarithmic=True), sources)
+        return fit(name, measured, scale, sources)
 
     if target.log is not None:
         return fitted(target.log and results.max() > 0)

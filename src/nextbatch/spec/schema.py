@@ -6,10 +6,11 @@ from typing import Self
 
 from pydantic import model_validator
 
+from nextbatch.errors import did_you_mean
 from nextbatch.spec.checks import check_whole
 from nextbatch.spec.language.expressions import Expressions
 from nextbatch.spec.language.tree import label_code
-from nextbatch.spec.sections import Sections, Target
+from nextbatch.spec.sections import Inconsistent, Sections, Target
 
 __all__ = ["Design", "Spec", "Value", "label_code"]
 
@@ -22,7 +23,23 @@ class Spec(Sections):
     def _consistent(self) -> Self:
         check_whole(self)
         _ = self.expressions
+        for name, target in self.targets.items():
+            if target.prior is not None and (cause := self._objection_to_prior(name, target.prior)):
+                raise Inconsistent(cause, "targets", name, "prior")
         return self
+
+    def _objection_to_prior(self, name: str, prior: str) -> str | None:
+        if name not in self.measured:
+            return f"{name} is computed exactly, so it needs no prior."
+        if prior not in self.computed:
+            return f"'{prior}' is not under [computed].{did_you_mean(prior, self.computed)}"
+        return (
+            None if prior in self.exact else f"{prior} depends on results, and a prior takes only the recipe."
+        )
+
+    @property
+    def has_priors(self) -> bool:
+        return any(target.prior for target in self.targets.values())
 
     @cached_property
     def expressions(self) -> Expressions:

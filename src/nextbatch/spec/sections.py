@@ -231,6 +231,7 @@ class Target(Section):
     scale: Number | None = Field(default=None, gt=0)
     possible: tuple[Unbounded, Unbounded] | None = None
     log: bool | None = None
+    prior: str | None = None  # A computed quantity that is a rough model of it.
     measured: bool = False  # Makes a result of `cost`, where prices would let it be computed.
     unit: str | None = None
     column: str | None = None

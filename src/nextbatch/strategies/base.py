@@ -11,6 +11,7 @@ from nextbatch.data.objectives import Goals
 from nextbatch.models.domain import Domain
 from nextbatch.models.encoders import Features
 from nextbatch.models.fit import fit_surrogate
+from nextbatch.models.related import with_related_recipes
 from nextbatch.models.surrogate import Surrogate
 from nextbatch.search.grid_search import GridSearch
 from nextbatch.search.shortlist import Shortlist
@@ -66,6 +67,15 @@ class Round:
         """Where our measured recipes lie, if there are any."""
         made = self.history.values[self.history.measured & self.history.ours]
         return Domain(self.space, self.features, made) if len(made) else None
+
+    @cached_property
+    def known_ground(self) -> Domain | None:
+        """What a design's reach is counted from: the domain, widened by related work."""
+        history = self.history
+        if history.ours.all() or not self.boldness or self.boldness.ours_only:
+            return self.domain
+        made = history.values[history.measured & history.ours]
+        return Domain(self.space, self.features, with_related_recipes(self.space.spec, history, made))
 
     @property
     def reach(self) -> float | None:

@@ -57,7 +57,7 @@ def next_batch(
     batch, shared = Batch(dict(memory)), dict[str, Pin]()
     stages = stages_of(spec.strategy)
     started: dict[type[Strategy], Strategy] = {}
-    earlier = np.count_nonzero(history.status != "cancelled")
+    earlier = np.count_nonzero(history.ours & (history.status != "cancelled"))
     with one_thread():
         # Candidates need not lie on the grid, so they are pinned by their values and not through the space.
         space = Space(spec, fix) if fix and candidates is None else space_of(spec)
@@ -88,7 +88,7 @@ def next_batch(
                     round.space = Space(spec, space.pins | shared)
     if progress:
         progress(n, n)
-    if np.count_nonzero(history.measured) > 1:
+    if np.count_nonzero(history.measured & history.ours) > 1:
         round.goals.remember_scales(batch.memory)
     batch.surrogate, batch.round = round.fitted, round
     return batch

@@ -9,6 +9,7 @@ from nextbatch.data.history import History, Memory
 from nextbatch.data.objectives import Goals
 from nextbatch.models.domain import Domain
 from nextbatch.models.encoders import Features
+from nextbatch.models.related import with_related_recipes
 from nextbatch.space.space import Space
 
 OPENING = 10  # With two for each variable, the number of recipes with which a table begins.
@@ -24,6 +25,7 @@ class Boldness:
     share: float  # Of the designs, that may leave the domain.
     reach: float  # How far those may go, in usual spacings of the recipes.
     asked: int = 0  # Designs proposed before this batch, so that batches of one take their turns too.
+    ours_only: bool = False  # Otherwise the recipes of related work widen the domain.
 
     def reach_of(self, place: int) -> float:
         """For the design at this place of the batch. The bold ones are evenly spread, and never the first."""
@@ -35,21 +37,24 @@ def boldness_of(
     name: str, space: Space, features: Features, history: History, goals: Goals, memory: Memory
 ) -> Boldness | None:
     """None where nothing holds a batch back."""
-    history = history[history.ours]
+    whole, history = history, history[history.ours]
     if name == "bold" or not history.measured.any():
         return None
     if name == "cautious":
-        return Boldness(0, 1)
+        return Boldness(0, 1, ours_only=True)
     brought = history.values[(history.measured | history.failed) & ~history.proposed]
     if len(brought) < LEAST_BROUGHT:
         return None
-    checksum = crc32(brought.tobytes() + repr(space.pins).encode())
+    known = with_related_recipes(space.spec, whole, brought)
+    checksum = crc32(known.tobytes() + repr(space.pins).encode())
     if memory.get("boldness/table", [0])[0] != checksum:
         # A table that began by covering the space has shown that all of it can be made.
         opening = brought[: 2 * len(space.sizes) + OPENING]
         domain = Domain(space, features, brought)
         confined = _is_confined(space, domain, len(brought))
         confined = confined and _is_confined(space, Domain(space, features, opening), len(opening))
+        if confined and len(known) > len(brought):
+            confined = _is_confined(space, Domain(space, features, known), len(known))
         memory["boldness/table"] = np.array([checksum, confined, domain.has_ties])
     _, confined, tied = memory["boldness/table"]
     if confined and (credit := _credit(space, history, goals)) < FULL_CREDIT:

@@ -6,12 +6,12 @@ import numpy as np
 
 from nextbatch.acquisition.penalties import domain_penalty, same_system_penalty
 from nextbatch.models.fit import ModelOptions
+from nextbatch.models.target import can_be_modelled
 from nextbatch.search.grid_search import GUIDES
 from nextbatch.search.shortlist import SHORTLIST, Shortlist
 from nextbatch.search.traces import Pruner
 from nextbatch.strategies.base import Proposal, Round, Strategy
 
-LEAST_RESULTS = 4  # With fewer, a model knows no more than that designs should differ.
 # Beyond this many designs in a batch, only one in so many gets a whole search.
 THOROUGH_DESIGNS, THOROUGH_EVERY = 96, 24
 
@@ -30,8 +30,10 @@ class Modelled(Strategy):
         fitted = [c for c, name in enumerate(spec.targets) if wanted(c) and name not in spec.exact]
         fitted = fitted or [c for c in range(len(spec.targets)) if wanted(c)]
         columns = (column for c, column in enumerate(round.history.results.T) if c in fitted)
-        known = (column[np.isfinite(column)] for column in columns)
-        self.informed = any(len(results) >= LEAST_RESULTS and np.ptp(results) > 0 for results in known)
+        priors = [name in round.history.priors or target.prior for name, target in spec.targets.items()]
+        self.informed = any(priors[c] for c in fitted) or any(
+            can_be_modelled(column[np.isfinite(column)]) for column in columns
+        )
 
     def search(self) -> Proposal | None:
         raise NotImplementedError
@@ -77,15 +79,20 @@ class Modelled(Strategy):
     def _tidied(self, levels: np.ndarray) -> np.ndarray:
         round, reach = self.round, self.round.reach
         pruner = Pruner(
-            round.search, round.acquisition(rough=True), round.domain if reach else None, reach or np.inf
+            round.search,
+            round.acquisition(rough=True),
+            round.known_ground if reach else None,
+            reach or np.inf,
         )
         return pruner.without_traces(levels, partial(self.log_acquisition, rough=True))
 
     def _batch_penalty(self, values: np.ndarray) -> np.ndarray:
         """The log penalty for going beyond this design's reach, and for using one set of parts again."""
         round, penalty, reach = self.round, np.zeros(len(values)), self.round.reach
-        if reach and round.domain:
-            penalty += domain_penalty(values, round.domain, reach, round.acquisition(rough=True).pending)
+        if reach and round.known_ground:
+            penalty += domain_penalty(
+                values, round.known_ground, reach, round.acquisition(rough=True).pending
+            )
         if (
             (round.goals.pareto or np.isfinite(reach or np.inf))
             and len(round.chosen)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from nextbatch.campaign.asking import Progress
-from nextbatch.campaign.campaign import Campaign
+from nextbatch.campaign.campaign import Campaign, Priors
 from nextbatch.campaign.loop.cluster import executor_of
 from nextbatch.campaign.loop.runner import Loop, at_once
 from nextbatch.errors import InputError
@@ -25,17 +25,18 @@ def optimize(
     executor: Executor | None = None,
     *,
     progress: Progress | None = None,
+    priors: Priors = None,
 ) -> Campaign:
     """Optimise a function of a dict of variables, until the campaign has `budget` experiments.
 
     The function returns a number, a dict of targets, or "failed". The budget defaults to the spec's, or 200.
     With a `path` that exists, the campaign there goes on. With an `executor`, or a Dask client, `batch`
-    evaluations run at a time and none waits for another.
+    evaluations run at a time and none waits for another. `priors` are those of `Campaign.create`.
     """
     if not callable(function):
         raise InputError(f"The first argument is the function to optimise, not {type(function).__name__}.")
-    campaign = _resumed(spec, Path(path)) if path and Path(path).is_file() else None
-    campaign = campaign or Campaign.create(spec, path)
+    campaign = _resumed(spec, Path(path), priors) if path and Path(path).is_file() else None
+    campaign = campaign or Campaign.create(spec, path, priors=priors)
     if budget is None:
         budget = load_spec(spec).budget or 200
     try:
@@ -50,10 +51,10 @@ def optimize(
     return campaign
 
 
-def _resumed(spec: SpecSource, path: Path) -> Campaign | None:
+def _resumed(spec: SpecSource, path: Path, priors: Priors) -> Campaign | None:
     if not path.stat().st_size:
         return None
-    campaign = Campaign.open(path)
+    campaign = Campaign.open(path, priors=priors)
     stored, given = spec_dict(campaign.spec), {"seed": campaign.spec.seed, **spec_dict(load_spec(spec))}
     if differing := [
         key for key in {**stored, **given} if key != "budget" and stored.get(key) != given.get(key)

@@ -60,8 +60,9 @@ class Loop:
                 self.stopping = True
 
     def _spend(self, budget: int, progress: Progress | None) -> None:
-        experiments = self.campaign.state().experiments.values()
-        spent = sum(row.status in ("done", "failed", "excluded") for row in experiments)
+        state = self.campaign.state()
+        experiments, statuses = state.experiments.values(), state.history.status[state.history.ours]
+        spent = sum(status in ("done", "failed", "excluded") for status in statuses.tolist())
         waiting = deque(row.id for row in experiments if row.status == "pending" and row.proposal)
         results, exhausted = 0, False
         crashes: list[Ending] = []

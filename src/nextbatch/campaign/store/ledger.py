@@ -5,7 +5,7 @@ import io
 import json
 import secrets
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import fields, replace
@@ -21,7 +21,7 @@ from nextbatch.campaign.store.experiment import Event, Experiment
 from nextbatch.campaign.store.file import CampaignFile, already_exists, format_version, migrate
 from nextbatch.campaign.store.state import State
 from nextbatch.campaign.store.turns import Turns
-from nextbatch.data.history import History, Memory
+from nextbatch.data.history import History, Memory, Prior
 from nextbatch.errors import InputError
 from nextbatch.sheets.records import Record, Unread
 from nextbatch.spec.file import spec_dict
@@ -57,9 +57,12 @@ _expected: ContextVar[tuple["Ledger", int] | None] = ContextVar("expected", defa
 
 
 class Ledger:
-    def __init__(self, path: Path | None, spec: Spec | None = None) -> None:
+    def __init__(
+        self, path: Path | None, spec: Spec | None = None, priors: Mapping[str, Prior] | None = None
+    ) -> None:
         """Open a campaign file or, given a spec, make one."""
         self.file = CampaignFile(path, new=spec is not None)
+        self._priors = dict(priors or {})
         self._state: State | None = None
         self._written_memory: tuple[Event, Memory] | None = None
         self.turns = Turns(path)
@@ -147,7 +150,8 @@ class Ledger:
             spec = Spec.model_validate_json(text)
         if not state:
             (prefix,) = database.execute("SELECT prefix FROM campaign").fetchone()
-            state = State(prefix, spec, History.of(spec, []), tag=_letters() if self.file.path else "")
+            history = replace(History.of(spec, []), priors=self._priors)
+            state = State(prefix, spec, history, tag=_letters() if self.file.path else "")
         if any(event.kind in ("tell", "undo") for event in events):
             state = replace(state, candidates=_candidates(database))
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -133,10 +133,10 @@ class State:
 
     @cached_property
     def surrogate(self) -> "Surrogate | None":
-        """A model of the results, if there are any. Its code loads on use, so that `status` needs none."""
+        """A model, if anything is known. Its code loads on use, so that `status` needs none."""
         from nextbatch.models.fit import fit_surrogate
 
-        if not self.history.measured.any():
+        if not (self.history.measured.any() or self.history.priors or self.spec.has_priors):
             return None
         return fit_surrogate(self.spec, self.screened.history, self.scratch_memory())
 
@@ -157,7 +157,7 @@ class State:
             told = stated.given_results({name for row in experiments.values() for name in row.results})
             spec = self.spec if told == self.spec else told
         if undone or spec is not self.spec or len(versions) > len(self.experiments) // 4:
-            history = History.of(spec, list(experiments.values()))
+            history = replace(History.of(spec, list(experiments.values())), priors=self.history.priors)
         else:
             history = self._history_with(experiments, versions)
         return State(
@@ -193,9 +193,8 @@ class State:
             array[list(rows)] = new
             return array
 
-        return History(
-            **{name: patched(old, vars(changed)[name]) for name, old in vars(self.history).items()}
-        )
+        arrays = {name: patched(old, getattr(changed, name)) for name, old in self.history.arrays.items()}
+        return History(**arrays, priors=self.history.priors)
 
 
 def some(names: Sequence[object], most: int = 5) -> str:

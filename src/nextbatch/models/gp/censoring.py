@@ -17,7 +17,7 @@ def censored(
 
     Stand-ins inform each other, so this is repeated. The arrays are not yet warped.
     """
-    rows, warp, points = ~np.isnan(bounds[:, 0]), model.gp.warp, model.features(values)
+    rows, warp, points = ~np.isnan(bounds[:, 0]), model.gp.warp, model.points(values)
     results, sd, (low, high) = results.copy(), sd.copy(), warp(bounds[rows]).T
     for _ in range(ROUNDS):
         mean, spread = model.held_out(values[rows], distinct(points[rows])[1])

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from nextbatch.models.gp.hyperparameters import Hyperparameters, negative_log_prior, prior_bounds
-from nextbatch.models.gp.kernel import Kernel
+from nextbatch.models.gp.kernel import NO_WEIGHTS, Kernel
 from nextbatch.models.gp.observations import Observations
 from nextbatch.models.gp.process import GaussianProcess, measurement_variances
 from nextbatch.models.warp import Warp
@@ -24,25 +24,38 @@ class GPConfig:
     refit_growth: float = 0.02  # Hyperparameters are learned again when the results have grown by this share.
 
 
+def kernel_of(vector: np.ndarray, categorical: np.ndarray, config: GPConfig, weights: np.ndarray) -> Kernel:
+    """Builds the kernel that has these hyperparameters, and these prior weights of the sources."""
+    positive, additive = Hyperparameters.of(np.exp(vector)), config.additive
+    amplitudes, (plane, bowl) = positive.amplitudes * [1, additive, additive], positive.trend * additive
+    return Kernel(
+        categorical, positive.scales, amplitudes, positive.additive_scales, 1.0, (plane, bowl), weights
+    )
+
+
 @dataclass(frozen=True)
 class NegativeLogPosterior:
     seen: Observations
     categorical: np.ndarray
     config: GPConfig
     straight: Warp
+    weights: np.ndarray  # Of the sources; see `Kernel`.
 
     @classmethod
-    def of(cls, seen: Observations, categorical: np.ndarray, config: GPConfig) -> "NegativeLogPosterior":
-        return cls(seen, categorical, config, Warp.around(seen.results))
+    def of(
+        cls, seen: Observations, categorical: np.ndarray, config: GPConfig, weights: np.ndarray = NO_WEIGHTS
+    ) -> "NegativeLogPosterior":
+        return cls(seen, categorical, config, Warp.around(seen.results), weights)
 
     def process(self, vector: np.ndarray) -> GaussianProcess:
-        positive, additive = Hyperparameters.of(np.exp(vector)), self.config.additive
-        amplitudes, (plane, bowl) = positive.amplitudes * [1, additive, additive], positive.trend * additive
-        kernel = Kernel(
-            self.categorical, positive.scales, amplitudes, positive.additive_scales, 1.0, (plane, bowl)
+        hyper, kernel = (
+            Hyperparameters.of(vector),
+            kernel_of(vector, self.categorical, self.config, self.weights),
         )
-        warp = self.straight.fitted(self.seen.results, Hyperparameters.of(vector).powers)
-        return GaussianProcess.conditioned(kernel, self.config.noise or positive.noise[0], warp, self.seen)
+        warp = self.straight.fitted(self.seen.results, hyper.powers)
+        return GaussianProcess.conditioned(
+            kernel, self.config.noise or np.exp(hyper.noise)[0], warp, self.seen
+        )
 
     def __call__(self, vector: np.ndarray) -> tuple[float, np.ndarray]:
         """Its value, up to a constant, and its gradient."""
@@ -51,7 +64,7 @@ class NegativeLogPosterior:
         means, pooled = seen.pooled(warped, variances)
         scatter = warped - means[seen.recipe]
         loss = (
-            means @ gp.weights
+            (means - gp.kernel.offset(seen.points)) @ gp.weights
             + scatter @ (scatter / variances)
             + np.log(variances).sum()
             - np.log(pooled).sum()

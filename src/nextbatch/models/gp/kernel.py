@@ -4,7 +4,8 @@ k = constant + a0 M(r) + a1 mean_j M(|d_j| / l1) + a2 mean_j M(|d_j| / l2), wher
 the difference in feature j (0 or 1 for a category), and r² = sum_j (d_j / scale_j)². The first term couples
 the variables. The other two are additive, one smooth and one rippled; the data decide how much each counts.
 
-`known` is (features, rows), so that the inner loops run along memory.
+`known` is (features, rows), so that the inner loops run along memory. After its features, a design may have
+the guess of each source. Those count only in `basis` and `offset`.
 """
 
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from nextbatch.jit import jit
 from nextbatch.models.gp.trend import trend_basis
 
 ROOT5 = 5**0.5
+NO_WEIGHTS = np.empty((2, 0))
 
 
 class Kernel(NamedTuple):
@@ -24,6 +26,7 @@ class Kernel(NamedTuple):
     additive_scales: np.ndarray  # l1, l2
     constant: float
     trend: tuple[float, float] = (0.0, 0.0)  # The variances of the plane and the bowl; see `trend`.
+    weights: np.ndarray = NO_WEIGHTS  # (2, sources): the prior mean and deviation of each one's weight.
 
     @classmethod
     def coupled(
@@ -34,11 +37,21 @@ class Kernel(NamedTuple):
 
     @property
     def variance(self) -> float:
-        """Of the terms that are the same everywhere: all but the trend."""
+        """Of the terms that are the same everywhere: all but the trend and the sources."""
         return self.constant + float(self.amplitudes.sum())
 
     def basis(self, points: np.ndarray) -> np.ndarray:
-        """Rows whose products with each other are the trend's covariance."""
+        """Rows whose products with each other are the covariance of the trend, and then of the sources."""
+        if not self.weights.size:
+            return self._trend_basis(points)
+        features = len(self.scales)
+        return np.hstack([self._trend_basis(points[:, :features]), points[:, features:] * self.weights[1]])
+
+    def offset(self, points: np.ndarray) -> np.ndarray | float:
+        """The mean before any result."""
+        return points[:, len(self.scales) :] @ self.weights[0] if self.weights.size else 0.0
+
+    def _trend_basis(self, points: np.ndarray) -> np.ndarray:
         if not any(self.trend):
             return np.empty((len(points), 0))
         basis = trend_basis(points, self.categorical) * self.trend[0] ** 0.5
@@ -81,7 +94,7 @@ def _exponentials(kernel: Kernel, known: np.ndarray) -> np.ndarray:
     exp(-rate |a - b|) is the lesser of two products of these, which spares an exponential for each pair.
     """
     table = np.ones((len(known), 4, known.shape[1]))
-    for j in range(len(known) if kernel.amplitudes[1] else 0):
+    for j in range(len(kernel.scales) if kernel.amplitudes[1] else 0):
         for term in range(0 if kernel.categorical[j] else 2):
             rate = ROOT5 / kernel.additive_scales[term]
             for i in range(known.shape[1]):
@@ -104,7 +117,7 @@ def covariance(kernel: Kernel, points: np.ndarray, known: np.ndarray, lower: boo
 
     A search changes one or two variables from each point to the next, so only those terms are redone.
     """
-    features, rows = known.shape
+    features, rows = len(kernel.scales), known.shape[1]
     coupled, smooth, rippled = (
         kernel.amplitudes[0],
         kernel.amplitudes[1] / features,
@@ -150,7 +163,7 @@ def covariance_gradient(kernel: Kernel, known: np.ndarray, weights: np.ndarray) 
 
     `weights` is symmetric, and only its lower triangle is read.
     """
-    features, rows = known.shape
+    features, rows = len(kernel.scales), known.shape[1]
     slow, fast = ROOT5 / kernel.additive_scales[0], ROOT5 / kernel.additive_scales[1]
     table = _exponentials(kernel, known)
     gradient = np.zeros(features + 5)

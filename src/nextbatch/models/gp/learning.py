@@ -1,6 +1,6 @@
 """Fits a Gaussian process to one target, and decides when its hyperparameters are learned again."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from zlib import crc32
 
 import numpy as np
@@ -13,6 +13,7 @@ from nextbatch.models.gp.hyperparameters import Hyperparameters, prior_mode
 from nextbatch.models.gp.model import MOST_RECIPES, GPModel
 from nextbatch.models.gp.observations import Observations
 from nextbatch.models.scale import Scale
+from nextbatch.models.sources import Guesses, Source
 
 MOST_FITTED_RECIPES = 500  # Hyperparameters need fewer.
 MOST_ROUGHLY_FITTED_RECIPES = 220  # A fresh fit does most of its work on this many.
@@ -24,18 +25,27 @@ Loss = Callable[[Features, int], NegativeLogPosterior]  # With these features, o
 
 
 def fit_gp(
-    plain: Features, measured: Measurements, scale: Scale, config: GPConfig, memory: Memory, key: str
+    plain: Features,
+    measured: Measurements,
+    scale: Scale,
+    config: GPConfig,
+    memory: Memory,
+    key: str,
+    sources: Sequence[Source] = (),
 ) -> GPModel:
     """Carries on from the hyperparameters that `memory` has under `key`, and leaves the new ones there."""
     values, results = measured.values, scale.unwarped(measured.results)
     results, sd = _winsorised(results, measured.sd / (measured.results if scale.logarithmic else 1))
+    guesses = Guesses.of(sources, values)
+    guessed, weights = guesses.beside(values[:, :0], values), guesses.expected_weights
 
     def loss(features: Features, most: int) -> NegativeLogPosterior:
-        seen = Observations.of(features(values), results, sd).subset(most)
-        return NegativeLogPosterior.of(seen, features.categorical, config)
+        seen = Observations.of(np.hstack([features(values), guessed]), results, sd).subset(most)
+        return NegativeLogPosterior.of(seen, features.categorical, config, weights)
 
     def checksum(count: int) -> int:
-        return crc32(results[:count].tobytes() + values[:count].tobytes())
+        names = "".join(f"{each.name} {each.results.bit_length()}" for each in sources)
+        return crc32(results[:count].tobytes() + values[:count].tobytes() + names.encode())
 
     features = (memory.get(f"{key}/described") and plain.described) or plain
     hyper, count = memory.get(f"{key}/hyper", np.empty(0)), len(results)
@@ -52,7 +62,7 @@ def fit_gp(
         memory[f"{key}/hyper"], memory[f"{key}/described"] = hyper, np.array(features is not plain)
         memory[f"{key}/counts"] = np.array([count, fresh, checksum(count)])
     whole = loss(features, MOST_RECIPES)
-    model = GPModel(features, whole.process(hyper), scale, whole.seen)
+    model = GPModel(features, whole.process(hyper), scale, whole.seen, guesses)
     if measured.bounds is None or np.isnan(measured.bounds).all():
         return model
     return censored(model, values, results, sd, np.sort(scale.unwarped(measured.bounds)))

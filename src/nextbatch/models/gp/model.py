@@ -11,6 +11,7 @@ from nextbatch.models.gp.kernel import Kernel
 from nextbatch.models.gp.observations import Observations
 from nextbatch.models.gp.process import GaussianProcess, measurement_variances
 from nextbatch.models.scale import Normal, Scale
+from nextbatch.models.sources import NO_GUESSES, Guesses, Trust
 
 MOST_RECIPES = 2000  # Beyond this the process is conditioned on a subset.
 LARGE_RECIPES, SKETCHED_RECIPES = 1000, 500
@@ -18,26 +19,36 @@ SCEPTIC_REACH = 0.5  # Its length scale, as a share of the usual distance betwee
 
 
 class GPModel(Model):
-    def __init__(self, features: Features, gp: GaussianProcess, scale: Scale, seen: Observations) -> None:
-        self.features, self.gp, self.seen = features, gp, seen
+    def __init__(
+        self,
+        features: Features,
+        gp: GaussianProcess,
+        scale: Scale,
+        seen: Observations,
+        guesses: Guesses = NO_GUESSES,
+    ) -> None:
+        self.features, self.gp, self.seen, self.guesses = features, gp, seen, guesses
         self.scale, self.noise = replace(scale, warp=gp.warp), gp.noise
 
+    def points(self, values: np.ndarray) -> np.ndarray:
+        return self.guesses.beside(self.features(values), values)
+
     def predict(self, values: np.ndarray) -> Normal:
-        return self.gp.predict(self.features(values))
+        return self.gp.predict(self.points(values))
 
     def mean(self, values: np.ndarray) -> np.ndarray:
-        return self.gp.mean(self.features(values))
+        return self.gp.mean(self.points(values))
 
     def sample(self, values: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-        joint = self.gp.joint(self.features(values))
+        joint = self.gp.joint(self.points(values))
         return rng.multivariate_normal(*joint, count, check_valid="ignore", method="eigh")
 
     def fantasize(self, values: np.ndarray) -> "GPModel":
-        return GPModel(self.features, self.gp.fantasize(self.features(values)), self.scale, self.seen)
+        return self._with(self.gp.fantasize(self.points(values)), self.seen)
 
     def held_out(self, values: np.ndarray, groups: np.ndarray) -> Normal:
         gp, seen = self.gp, self.seen
-        recipe = distinct(np.vstack([seen.points, self.features(values)]))[1][len(seen.points) :]
+        recipe = distinct(np.vstack([seen.points, self.points(values)]))[1][len(seen.points) :]
         known = recipe < len(seen.points)  # The model of a very long table has not seen every row.
         means, noises = seen.pooled(gp.warp(seen.results), measurement_variances(gp.noise, gp.warp, seen))
         mean, sd = np.empty((2, len(values)))
@@ -60,19 +71,22 @@ class GPModel(Model):
 
     def sceptic(self) -> "GPModel":
         """Has no trend, and forgets a result sooner: it comes back to the mean where the data end."""
-        gp, kernel, points = self.gp, self.gp.kernel, self.seen.points
+        gp, kernel, points = self.gp, self.gp.kernel, self.seen.points[:, : len(self.features.names)]
         others = np.roll(points, len(points) // 2 + 1, axis=0)
         gaps = np.where(kernel.categorical, points != others, points - others) / kernel.scales
         scales = kernel.scales * (SCEPTIC_REACH * np.median(np.linalg.norm(gaps, axis=1)) or 1.0)
-        plain = Kernel.coupled(kernel.categorical, scales, 1.0, 1.0)
-        return GPModel(
-            self.features,
-            GaussianProcess.conditioned(plain, gp.noise, gp.warp, self.seen),
-            self.scale,
-            self.seen,
-        )
+        plain = Kernel.coupled(kernel.categorical, scales, 1.0, 1.0)._replace(weights=kernel.weights)
+        return self._with(GaussianProcess.conditioned(plain, gp.noise, gp.warp, self.seen), self.seen)
+
+    def trust(self) -> list[Trust]:
+        weights, sds = (each.tolist() for each in self.gp.source_weights())
+        return list(map(Trust, self.guesses.sources, weights, sds))
 
     def conditioned(self, seen: Observations) -> "GPModel":
         """With the same hyperparameters, on other results."""
-        gp = GaussianProcess.conditioned(self.gp.kernel, self.gp.noise, self.gp.warp, seen)
-        return GPModel(self.features, gp, self.scale, seen)
+        return self._with(
+            GaussianProcess.conditioned(self.gp.kernel, self.gp.noise, self.gp.warp, seen), seen
+        )
+
+    def _with(self, gp: GaussianProcess, seen: Observations) -> "GPModel":
+        return GPModel(self.features, gp, self.scale, seen, self.guesses)

@@ -34,7 +34,9 @@ class GaussianProcess:
         factor, failure = lapack.dpotrf(gram.T, overwrite_a=True)
         if failure:
             raise np.linalg.LinAlgError("The covariance matrix is not positive definite.")
-        return cls(kernel, noise, warp, known, factor, lapack.dpotrs(factor, means)[0])
+        return cls(
+            kernel, noise, warp, known, factor, lapack.dpotrs(factor, means - kernel.offset(seen.points))[0]
+        )
 
     @cached_property
     def basis(self) -> np.ndarray:
@@ -46,7 +48,7 @@ class GaussianProcess:
 
     def mean(self, points: np.ndarray) -> np.ndarray:
         betweens = (self._covariance(chunk, self.kernel.basis(chunk)) for chunk in self._chunks(points))
-        return np.concatenate([between @ self.weights for between in betweens])
+        return np.concatenate([between @ self.weights for between in betweens]) + self.kernel.offset(points)
 
     def predict(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and deviation of the true value, without the noise of measuring it."""
@@ -58,7 +60,7 @@ class GaussianProcess:
             whitened = self._whiten(between)
             variances.append(np.einsum("ij,ij->i", basis, basis) - np.einsum("ij,ij->j", whitened, whitened))
         variance = self.kernel.variance + np.concatenate(variances)
-        return np.concatenate(means), np.sqrt(np.maximum(variance, 1e-12))
+        return np.concatenate(means) + self.kernel.offset(points), np.sqrt(np.maximum(variance, 1e-12))
 
     def joint(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the covariance matrix of the true values."""
@@ -80,9 +82,17 @@ class GaussianProcess:
         weights = precision - np.outer(self.weights, self.weights)
         gradient = covariance_gradient(self.kernel, self.known, weights)
         by_term = np.zeros(1)
-        if self.basis.size:
-            by_term = np.einsum("ij,ij->j", self.basis, blas.dsymm(0.5, weights.T, self.basis))
+        if any(self.kernel.trend):
+            trend = self.basis[:, : self.basis.shape[1] - self.kernel.weights.shape[1]]
+            by_term = np.einsum("ij,ij->j", trend, blas.dsymm(0.5, weights.T, trend))
         return np.append(gradient, [by_term[:-1].sum(), by_term[-1]]), precision.diagonal()
+
+    def source_weights(self) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and deviation of each source's weight, given the results."""
+        mean, sd = self.kernel.weights
+        between = self.known[len(self.kernel.scales) :] * sd[:, None] ** 2
+        explained = ((between @ self.inverse_factor) ** 2).sum(axis=1)
+        return mean + between @ self.weights, np.sqrt(np.maximum(sd**2 - explained, 0))
 
     def fantasize(self, points: np.ndarray) -> "GaussianProcess":
         whitened, remaining = self._joint(points)

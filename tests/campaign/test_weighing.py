@@ -82,7 +82,6 @@ def test_sites_are_weighed_from_shared_precursors_and_told_back():
     campaign = perovskite(grams)
     [row] = campaign.propose(1, mass=sum(grams.values())).rows
     assert {name: row[f"{name} (g)"] for name in grams} == pytest.approx(grams, abs=5e-3)
-    row = {name: cell for name, cell in row.items() if not name.endswith("(wt%)")}
     campaign.tell([row | {"PbBr2 (g)": 73.402, "PbI2 (g)": 368.807, "y": 1}])  # 0.2 and 0.8 mol.
     made = campaign.experiments().iloc[0]
     assert made[["FA", "Pb", "I", "Br"]].tolist() == pytest.approx([80, 100, 86.667, 13.333], abs=2e-3)

@@ -1,25 +1,19 @@
 """One batch from a spec and a table, through a campaign that lives no longer than that."""
 
-from collections.abc import Mapping
+import re
 from typing import Any
 
 from nextbatch.campaign.campaign import Campaign
+from nextbatch.campaign.receipt import Receipt
 from nextbatch.campaign.status import outside_sentence, outside_the_space
+from nextbatch.campaign.store.experiment import Experiment
 from nextbatch.campaign.tables import Table
-from nextbatch.sheets import Source
-from nextbatch.spec.file import SpecSource
 
 
-def campaign_of(
-    spec: SpecSource, table: Source | None, sheet: str | None, where: Mapping[str, str]
-) -> tuple[Campaign, list[str]]:
-    """A campaign in memory, and what the user should know of how the table was read."""
-    campaign = Campaign.create(spec)
-    if table is None:
-        return campaign, []
-    receipt = campaign.tell(table, sheet=sheet, where=where)
+def reading_notes(campaign: Campaign, receipt: Receipt) -> list[str]:
+    """What the user should know of how the table was read."""
     counts = f"Read {campaign.status(refresh=False).summary}"
-    return campaign, [
+    return [
         *receipt.notes,
         f"{counts} {outside_sentence(outside_the_space(campaign.state()))}".strip(),
     ]
@@ -30,13 +24,22 @@ def suggestion(campaign: Campaign, n: int, **options: Any) -> Table:
 
     A reason names an experiment as the table does: by its label, or else by its row.
     """
-    first = len(campaign.state().experiments) + 1
+    before = campaign.state()
+    suspects = [list(before.experiments.values())[suspect.row] for suspect in before.screened.suspects]
     batch = campaign.propose(n, **options)
     state = campaign.state()
-    experiments = state.experiments
-    for number, row in enumerate(batch.rows, first):
-        if nearest := experiments.get((experiments[row["id"]].proposal or {}).get("nearest", "")):
-            name = nearest.label if nearest.label and state.knows(nearest.label) else f"row {nearest.row}"
-            row["reason"] = row["reason"].replace(nearest.called, name)
+
+    def as_in_the_table(text: str, experiment: Experiment) -> str:
+        label = experiment.label
+        return text.replace(
+            experiment.called, label if label and state.knows(label) else f"row {experiment.row}"
+        )
+
+    for suspect in suspects:
+        batch.notes[:] = [as_in_the_table(note, suspect) for note in batch.notes]
+    taken = [int(label[4:]) for label in before.labelled if re.fullmatch(r"new-\d{1,9}", label)]
+    for number, row in enumerate(batch.rows, max([len(before.experiments), *taken]) + 1):
+        if nearest := state.experiments.get((state.experiments[row["id"]].proposal or {}).get("nearest", "")):
+            row["reason"] = as_in_the_table(row["reason"], nearest)
         row["id"] = f"new-{number}"
     return batch

@@ -1,12 +1,16 @@
 """Commands that write a spec, and start a campaign with it."""
 
+import shlex
 import sys
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from nextbatch.cli import drafting as d
 from nextbatch.cli import options as o
+from nextbatch.cli.results import Encoding
 from nextbatch.cli.review import name_suspects
 from nextbatch.cli.terminal import note, print_json, say
 from nextbatch.errors import InputError
@@ -15,29 +19,37 @@ from nextbatch.errors import InputError
 def draft(
     table: o.TablePath,
     output: Annotated[str | None, Option("--output", "-o", metavar="FILE", help="The spec to write.")] = None,
+    max: d.Max = None,
+    min: d.Min = None,
+    setting: d.Setting = None,
+    result: d.Result = None,
+    ignore: d.Ignore = None,
     sheet: o.Sheet = None,
     where: o.Where = None,
+    encoding: Encoding = None,
     force: o.Force = False,
     json: o.Json = False,
 ) -> None:
     """A first spec from a table, to edit."""
-    from nextbatch import sheets
-
-    drafted = sheets.draft(table, sheet=sheet, where=o.pairs(where))
-    note(*drafted.notes)
-    if output and output != "-":
-        path = Path(output)
-        if path.exists() and (not force or path.samefile(table)):
-            raise InputError(f"{path}: this file exists. Choose another name, or use --force on an old spec.")
+    path = Path(output) if output and output != "-" else None
+    if path and path.exists() and (not force or (table.exists() and path.samefile(table))):
+        raise InputError(f"{path}: this file exists. Choose another name, or use --force on an old spec.")
+    said = d.Said.of(max, min, setting, result, ignore)
+    drafted = d.settled_draft(table, said, not json, sheet=sheet, where=o.pairs(where), encoding=encoding)
+    if path:
         try:
             path.write_text(drafted.text, encoding="utf-8")
         except OSError as error:
             raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
-        note(f"Wrote {path}. Choose the targets at its end, then run: nextbatch suggest {path} {table}")
+        first = "Check its bounds" if said.goals else "Choose the targets at its end"
+        of_sheet = f" --sheet {shlex.quote(drafted.sheet)}" if drafted.sheet else ""
+        note(f"Wrote {path}. {first}, then run: nextbatch suggest {path} {table}{of_sheet}")
     elif not json:
         _print_toml(drafted.text)
     if json:
-        print_json({"text": drafted.text, **drafted.data})
+        print_json(
+            {"text": drafted.text, **drafted.data, "columns": [asdict(each) for each in drafted.columns]}
+        )
 
 
 def init(path: o.CampaignPath, spec: o.SpecPath, json: o.Json = False) -> None:

@@ -108,7 +108,7 @@ def read_records(
     new = {index: record for index, record in kept.items() if stored[index] is None}
     gaps.complete_recipes(table, matches, spec, new)
     drop_computed_costs(spec, matches, records, stored, proposed)
-    gaps.report_unread(table, matches, spec, kept)
+    gaps.report_unread(table, matches, spec, kept, of_bounds=results_expected)
     experiments = []
     for index, record in kept.items():
         design = {**(stored[index] or {}), **record.design} if index in further else {}
@@ -158,14 +158,14 @@ def _fill_mixtures(
     """Returns the rows that a mixture cannot describe, each with the reason."""
     table = numbers.table
     left_out: dict[int, str] = {}
-    for name, mixture in spec.mixtures.items():
+    for name in spec.mixtures:
         if name in matches.formulas:
             left_out |= fill_from_formulas(name, spec, table, matches.formulas, records)
         elif name in matches.masses:
             planned = {index for index, plan in enumerate(proposed) if plan}
-            left_out |= fill_masses(name, mixture, table, matches, records, planned)
+            left_out |= fill_masses(name, spec, table, matches, records, planned)
         else:
-            left_out |= MixtureColumns(name, mixture, numbers, matches).fill(records, stored)
+            left_out |= MixtureColumns(name, spec, numbers, matches).fill(records, stored)
     return left_out
 
 

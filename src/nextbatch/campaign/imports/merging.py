@@ -35,7 +35,10 @@ def merged(spec: Spec, experiment: Experiment, record: Record, ignore: set[str])
         # "NaN" or "#DIV/0!" says no more than a blank does.
         is_outcome = name in spec.measured and cell.kind in (*INEXACT, "failed")
         if name not in ignore and (is_outcome or name not in cells_of(experiment)):
-            unread[name] = cell
+            # An inexact cell makes an experiment done, which an amount such as `<1` must not.
+            unread[name] = (
+                cell._replace(kind="text") if cell.kind in INEXACT and name in spec.variables else cell
+            )
             results.pop(name, None)
             noise.pop(name, None)
 

@@ -1,5 +1,17 @@
-"""A first spec from a table: `survey` reads its columns, `mixtures` and `roles` judge them."""
+"""A first spec from a table.
 
-from nextbatch.sheets.drafting.text import Draft, draft
+survey       finds the table, and makes a `profile` of each column
+roles        gives each column a role, by asking in turn:
+               bookkeeping          is it a name, a counter or a deviation?
+               mixtures, formulas   is it part of a mixture?
+               properties           does a label fix it?
+               relations            does it follow from other columns?
+               evidence             was it chosen, or measured?
+ranges       the values to propose; `steps` finds those that are skipped
+assembly     puts the spec together; `text` writes it as commented TOML
+"""
 
-__all__ = ["Draft", "draft"]
+from nextbatch.sheets.drafting.assembly import Draft, DraftedColumn, draft
+from nextbatch.sheets.drafting.profile import ROLES, Role
+
+__all__ = ["ROLES", "Draft", "DraftedColumn", "Role", "draft"]

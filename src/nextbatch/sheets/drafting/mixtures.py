@@ -1,159 +1,271 @@
-"""Finds the mixtures among a table's columns."""
+"""Finds the mixtures whose parts have a column each: by their names, their total, or their unit."""
 
-import math
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import groupby
-from typing import Any
+from collections.abc import Iterator, Sequence
+from itertools import combinations, groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nextbatch.chemistry.elements import is_element
-from nextbatch.chemistry.formula import is_formula, parse_formula
-from nextbatch.chemistry.units import SHARES, spelled, tidy
-from nextbatch.sheets.drafting.survey import Profile
-from nextbatch.sheets.values.cells import as_text, is_balance
-from nextbatch.sheets.values.shares import formula_amounts
+from nextbatch.chemistry.units import SHARES, conversion, is_mass
+from nextbatch.sheets.drafting.profile import Profile
+from nextbatch.sheets.drafting.ranges import mixture_entry
+from nextbatch.sheets.layout.table import UserTable
+from nextbatch.sheets.values.cells import is_balance, is_nothing
+from nextbatch.sheets.values.foreign import element_columns, share_unit
 from nextbatch.sheets.values.totals import TOTAL_TOLERANCE
 
-_STEPS = (10, 5, 2.5, 2, 1, 0.5)  # Percent.
 _MOST_PARTS = 60
+_MOST_COMBINED = 12  # Of so few columns, every subset is tried.
 
 
-@dataclass
-class Found:
+class Found(NamedTuple):
     entry: dict[str, Any]  # As the spec has it.
-    profiles: list[Profile]  # The columns that it takes.
-    amounts: np.ndarray  # (rows, parts)
     comment: str
 
 
-def find_mixtures(profiles: Sequence[Profile]) -> list[Found]:
-    found = [mixture] if (mixture := _of_elements(profiles) or _of_formulas(profiles)) else []
-    taken = [profile for each in found for profile in each.profiles]
-    for usable, run in groupby(
-        profiles, key=lambda profile: profile not in taken and _could_be_part(profile)
+def element_mixture(profiles: Sequence[Profile], table: UserTable) -> list[Found]:
+    """The longest run of columns named for elements. A lone P or V is a power or a voltage."""
+    named = {
+        each.column: each
+        for each in profiles
+        if is_element(each.name) and _could_be_part(each) and (not each.unit or share_unit(each.column))
+    }
+    runs = groupby(profiles, key=lambda each: each.column in named)
+    run = max((list(run) for is_named, run in runs if is_named), key=len, default=[])
+    units = [unit for each in run if (unit := share_unit(each.column))]
+    if len(run) < 2 or (len(run) == 2 and not units) or not _amounts(run).any():
+        return []
+    apart = [named[column] for column in element_columns(list(named), [each.column.index for each in run])]
+    if not any(_totals(_amounts(run), total).mean() > 0.5 for total in (1, 100)):
+        run = apart
+        others = (each for each in profiles if each not in run and each.may_be("part") and len(each.known))
+        # The balance may stand under any header, such as `Others` or `Al (min.)`.
+        run += [
+            each
+            for each in others
+            if _misses(_amounts([*run, each]), 100) < 0.001 < _misses(_amounts(run), 100)
+        ][:1]
+    amounts, names = _amounts(run), [each.name for each in run]
+    total = 1.0 if _totals(amounts, 1).mean() > 0.7 or any("fraction" in unit for unit in units) else 100.0
+    for each in run:
+        each.judge("part", "it is one of a row of elements")
+    if total == 100 and not units and (amounts[amounts > 0] == 1).mean() > 0.4:
+        entry = {"unit": "at%", "off_total": "rescale"} | mixture_entry(names, _percent(amounts), 100)
+        return [Found(entry, "Columns of elements, taken to be molar ratios, as in Al0.3CoCrFeNi.")]
+    return [_with_balance(run, total, f"{len(run)} columns of elements.", table)]
+
+
+def _with_balance(run: list[Profile], total: float, comment: str, table: UserTable) -> Found:
+    """What the columns leave is the part marked `bal.`, a main part left blank, or one that has no column."""
+    amounts, names = _amounts(run), [each.name for each in run]
+    marked = np.array([[is_balance(cell) for cell in each.cells] for each in run]).T
+    amounts = np.where(marked, total - amounts.sum(axis=1, keepdims=True), amounts)
+    short = ~_totals(amounts, total) & amounts.any(axis=1) & (amounts.sum(axis=1) < total)
+    empty, balance = [each.name for each in run if not each.labels], None
+    if short.mean() > 0.5 and not empty:
+        balance = "Fe" if "Fe" not in names and {"C", "Mn"} <= set(names) else "Balance"
+        comment += f" They leave a rest, taken to be {balance}: rename it if need be."
+        amounts, names = (
+            np.column_stack([amounts, np.maximum(0, total - amounts.sum(axis=1))]),
+            [*names, balance],
+        )
+        amounts[~amounts[:, :-1].any(axis=1) & np.all([each.blank for each in run], axis=0)] = 0
+    elif short.any():
+        main = names.index(empty[0]) if short.mean() > 0.5 else int(np.median(amounts, axis=0).argmax())
+        if (blank := short & np.array([cell is None for cell in run[main].cells])).any():
+            balance = names[main]
+            amounts[blank, main] = total - amounts[blank].sum(axis=1)
+    return _found(run, names, amounts, total, comment, table, balance)
+
+
+def total_mixtures(profiles: Sequence[Profile], last_start: int, table: UserTable) -> list[Found]:
+    """Columns that add up to 100 or to 1, wherever they stand, if the first is not past `last_start`."""
+    found: list[Found] = []
+    taken = [each for each in profiles if each.role == "part" and each.numbers is not None]
+    while True:
+        free = [each for each in profiles if _could_be_part(each) and not _is_subtotal(each, taken)]
+        if marked := [each for each in free if any(map(is_balance, each.cells))]:
+            runs = (list(run) for _, run in groupby(profiles, key=free.__contains__))
+            unit = share_unit(marked[0].column)
+            parts = [
+                each
+                for each in next(run for run in runs if marked[0] in run)
+                if share_unit(each.column) in (unit, share_unit(each.column) or "%")
+            ]
+            best = (parts, 100.0) if len(parts) > 1 else None
+        else:
+            best = _best_total(free)
+        if not best or best[0][0].column.index > last_start:
+            return found
+        parts, total = best
+        for each in parts:
+            each.judge("part", f"it is one of {len(parts)} columns that total {total:g}")
+        found.append(_with_balance(parts, total, f"{len(parts)} columns that total {total:g}.", table))
+        taken += parts
+
+
+def _is_subtotal(profile: Profile, parts: list[Profile]) -> bool:
+    if not parts or len(profile.cells) <= len(parts) + 1:
+        return False
+    amounts, own = _amounts(parts)[:200], _amounts([profile])[:200, 0]
+    return bool(np.abs(amounts @ np.linalg.lstsq(amounts, own)[0] - own).max() <= 0.02 * own.std())
+
+
+def _best_total(free: list[Profile]) -> tuple[list[Profile], float] | None:
+    """The most columns that make up a total in nearly every row, and vary far more than their sum."""
+    if len(free) < 2:
+        return None
+    sample = _amounts(free)
+    sample = sample[sample.any(axis=1)]
+    sample = sample[:: len(sample) // 200 + 1]
+    if not len(sample):
+        return None
+    subsets = np.array(list(_subsets(sample)))
+    spreads = np.ptp(np.quantile(sample, [0.05, 0.95], axis=0), axis=0)
+    fits = []
+    for total in (100.0, 1.0):
+        misses = np.sort(np.abs(sample @ subsets.T / total - 1), axis=0)
+        misses = misses[-1 - len(sample) // 5].round(6)  # A fifth of the rows may be wrong.
+        for index in np.flatnonzero(misses <= 0.0101).tolist():
+            used = np.flatnonzero(subsets[index])
+            if (
+                len(used) > 1
+                and (len(sample) > 7 or misses[index] < 0.002)
+                and misses[index] < 0.06 * np.sort(spreads[used])[-2] / total
+            ):
+                together = used[-1] - used[0] == len(used) - 1
+                fits.append((misses[index], not together, -len(used), used.tolist(), total))
+    if not fits:
+        return None
+    *_, best, total = min(fits)
+    return [free[position] for position in best], total
+
+
+def _subsets(sample: np.ndarray) -> Iterator[np.ndarray]:
+    """Neighbours; the subset that a least-squares fit points to; and, of a few columns, every subset."""
+    rows, count = sample.shape
+    positions = np.arange(count)
+    for first, last in combinations(range(count), 2):
+        if last - first < _MOST_PARTS:
+            yield (positions >= first) & (positions <= last)
+    if rows > count + 2:
+        sizes = np.linalg.lstsq(sample, np.ones(rows))[0]
+        yield from (np.abs(sizes * total - 1) < 0.3 for total in (100, 1))
+    if rows >= 5 and count <= _MOST_COMBINED:
+        yield from (np.arange(2**count)[:, None] >> positions & 1).astype(bool)
+
+
+def weighed_mixture(profiles: Sequence[Profile]) -> list[Found]:
+    """Columns in phr, or three or more in grams, whose proportions are the recipe."""
+    masses = [
+        each
+        for each in profiles
+        if is_mass(each.unit) and each.may_be("part") and each.known.min(initial=0) >= 0
+    ]
+    parts = [each for each in masses if each.unit == "phr"] or [
+        each for each in masses if each.unit == "g" or each.said
+    ]
+    if len(parts) < 2 or not all(
+        scales := [conversion(each.unit or "", parts[0].unit or "") for each in parts]
     ):
-        found += _by_total(list(run)) if usable else []
-    return found
-
-
-def _share_unit(profile: Profile) -> str | None:
-    return next(
-        (unit for unit in (profile.unit, spelled(profile.column.likely_unit or "")) if unit in SHARES), None
+        return []
+    amounts = np.column_stack(
+        [np.nan_to_num(each.values) * scale.scale for each, scale in zip(parts, scales, strict=True) if scale]
     )
+    totals = amounts.sum(axis=1)[amounts.any(axis=1)]
+    if not len(totals):
+        return []
+    sure = (
+        parts[0].unit == "phr"
+        or any(each.said for each in parts)
+        or np.ptp(totals) <= TOTAL_TOLERANCE * totals.mean()
+    )
+    if not sure and len(parts) < 3:
+        return []
+    for each in parts:
+        each.judge(
+            "part",
+            f"it is one of {len(parts)} amounts by weight, of which only the proportions count",
+            bool(sure),
+        )
+    entry = (
+        {"unit": "wt%"}
+        | _columns(parts)
+        | mixture_entry([each.name for each in parts], _percent(amounts), 100)
+    )
+    return [
+        Found(entry, f"The table gives {parts[0].unit}, which are read as wt%. --mass gives grams again.")
+    ]
+
+
+def stated_mixture(profiles: Sequence[Profile], table: UserTable) -> list[Found]:
+    """Of the columns that the user calls parts, though they make up no total."""
+    parts = [each for each in profiles if each.said == "part" and not each.role and each.numbers is not None]
+    if len(parts) < 2:
+        return []
+    for each in parts:
+        each.judge("part", "you said so")
+    amounts = _amounts(parts)
+    if amounts.sum(axis=1).max() <= 100 and all(share_unit(each.column) for each in parts):
+        return [_with_balance(parts, 100, "The columns that you named.", table)]
+    entry = (
+        {"off_total": "rescale"}
+        | _columns(parts)
+        | mixture_entry([each.name for each in parts], _percent(amounts), 100)
+    )
+    return [Found(entry, "The columns that you named, each as a share of their total.")]
+
+
+def judge_totals(profiles: Sequence[Profile]) -> None:
+    """A column that only checks the sum of the parts is of no use."""
+    parts = [each for each in profiles if each.role == "part" and each.numbers is not None]
+    total = _amounts(parts).sum(axis=1) if parts else np.nan
+    for each in profiles:
+        if each.may_be() and np.isclose(each.values, total, rtol=0.002).mean() > 0.9:
+            each.judge("ignored", "it is the total of the parts")
 
 
 def _could_be_part(profile: Profile) -> bool:
+    if not profile.may_be("part") or is_mass(profile.unit):
+        return False
     if profile.numbers is None:
-        return all(cell is None or cell == "-" or is_balance(cell) for cell in profile.cells) and is_element(
-            profile.name
-        )
-    within = profile.known.min(initial=0) >= 0 and _amounts([profile]).max() <= 101
-    return bool(within) and (profile.unit is None or profile.unit in SHARES)
+        marks = all(is_nothing(label) or is_balance(label) for label in profile.labels)
+        return marks and (is_element(profile.name) or any(map(is_balance, profile.labels)))
+    amounts = _amounts([profile])
+    return int(((amounts < 0) | (amounts > 101)).sum()) <= max(len(amounts) > 3, len(amounts) // 50)
 
 
 def _amounts(profiles: Sequence[Profile]) -> np.ndarray:
     """As written, but for ppm, which stand beside percent."""
-    columns = [
-        np.zeros(len(profile.cells))
-        if profile.numbers is None
-        else np.nan_to_num(profile.numbers) * min(1, SHARES[_share_unit(profile) or "%"][1])
-        for profile in profiles
-    ]
-    return np.column_stack(columns)
+    scales = (min(1, SHARES[share_unit(each.column) or "%"][1]) for each in profiles)
+    return np.column_stack(
+        [np.nan_to_num(each.values) * scale for each, scale in zip(profiles, scales, strict=True)]
+    )
+
+
+def _percent(amounts: np.ndarray) -> np.ndarray:
+    amounts = amounts[amounts.any(axis=1)]
+    return 100 * amounts / amounts.sum(axis=1, keepdims=True)
 
 
 def _totals(amounts: np.ndarray, total: float) -> np.ndarray:
     return np.abs(amounts.sum(axis=1) / total - 1) <= TOTAL_TOLERANCE
 
 
-def _of_elements(profiles: Sequence[Profile]) -> Found | None:
-    """The longest run of columns named for elements. A lone P or V is a power or a voltage."""
-    runs = groupby(profiles, key=lambda profile: is_element(profile.name) and _could_be_part(profile))
-    run = max((list(run) for named, run in runs if named), key=len, default=[])
-    units = [unit for profile in run if (unit := _share_unit(profile))]
-    if len(run) < 2 or (len(run) == 2 and not units) or not _amounts(run).any():
-        return None
-    amounts, names = _amounts(run), [profile.name for profile in run]
-    total = 1.0 if _totals(amounts, 1).mean() > 0.9 or any("fraction" in unit for unit in units) else 100.0
-    if total == 100 and not units and (amounts[amounts > 0] == 1).mean() > 0.4:
-        shares = 100 * amounts / np.maximum(amounts.sum(axis=1, keepdims=True), 1e-9)
-        entry = {"unit": "at%", "off_total": "rescale"} | _bounds(names, shares[shares.any(axis=1)], 100)
-        return Found(
-            entry, run, shares, "Columns of elements, taken to be molar ratios, as in Al0.3CoCrFeNi."
-        )
-    marked = np.array([[is_balance(cell) for cell in profile.cells] for profile in run]).T
-    amounts = np.where(marked, total - amounts.sum(axis=1, keepdims=True), amounts)
-    short = ~_totals(amounts, total) & amounts.any(axis=1) & (amounts.sum(axis=1) < total)
-    balance, comment = None, f"{len(run)} columns of elements."
-    if short.mean() > 0.5 and not (empty := [profile.name for profile in run if not profile.filled]):
-        balance = "Fe" if "Fe" not in names and {"C", "Mn"} <= set(names) else "Balance"
-        comment += f" They leave a rest, taken to be {balance}: rename it if need be."
-        amounts, names = np.column_stack([amounts, total - amounts.sum(axis=1)]), [*names, balance]
-    elif short.any():
-        main = names.index(empty[0]) if short.mean() > 0.5 else int(amounts.mean(axis=0).argmax())
-        blank = short & np.array([cell is None for cell in run[main].cells])
-        if blank.any():
-            balance = names[main]
-            amounts[blank, main] = total - amounts[blank].sum(axis=1)
-    return _found(run, names, amounts, total, comment, balance)
+def _misses(amounts: np.ndarray, total: float) -> float:
+    return float(np.median(np.abs(amounts.sum(axis=1) / total - 1)))
 
 
-def _by_total(run: list[Profile]) -> list[Found]:
-    """Neighbouring columns that add up to 100 or to 1, while each of them varies far more than their sum."""
-    if len(run) < 2:
-        return []
-    amounts = _amounts(run)
-    sample = amounts[amounts.any(axis=1)][:200]
-    fits = []
-    for first in range(len(run) - 1 if len(sample) else 0):
-        sums = np.cumsum(sample[:, first : first + _MOST_PARTS], axis=1)[:, 1:]
-        for total in (100.0, 1.0):
-            misses = np.quantile(np.abs(sums / total - 1), 0.8, axis=0).round(6)
-            last = first + 2 + int(misses.argmin())
-            if misses.min() <= min(0.01, 0.2 * sample[:, first:last].std(axis=0).max() / total):
-                fits.append((misses.min(), first, last, total))
-    if not fits:
-        return []
-    _, first, last, total = min(fits)
-    parts = run[first:last]
-    found = _found(
-        parts,
-        [part.name for part in parts],
-        amounts[:, first:last],
-        total,
-        f"{len(parts)} columns that total {total:g}.",
-    )
-    return [*_by_total(run[:first]), found, *_by_total(run[last:])]
-
-
-def _of_formulas(profiles: Sequence[Profile]) -> Found | None:
-    for profile in profiles:
-        texts = [as_text(cell) for cell in profile.cells if cell is not None and profile.numbers is None]
-        formulas = list(filter(is_formula, texts))
-        # BCC and P1 are formulas only to a parser.
-        spelled_out = sum(bool(re.search("[a-z]", text)) for text in formulas)
-        if len(set(formulas)) < 2 or len(formulas) < 0.8 * len(texts) or spelled_out <= len(texts) / 2:
-            continue
-        designated = any(parse_formula(text).designation for text in formulas)
-        unit = SHARES[_share_unit(profile) or "%"][0] or ("wt%" if designated else "at%")
-        by_text = {
-            text: formula_amounts(text, unit, profile.column, profile.header) for text in set(formulas)
-        }
-        if max(map(len, by_text.values())) < 2:
-            continue
-        names = sorted({symbol for row in by_text.values() for symbol in row})
-        rows = (by_text.get(str(cell), {}) for cell in profile.cells)
-        amounts = np.array([[row.get(name, 0.0) for name in names] for row in rows])
-        entry: dict[str, Any] = {"unit": unit, "formula": profile.header}
-        comment = f"The elements of the formulas in '{profile.header}'."
-        if len(formulas) < len(texts):
-            entry["off_total"] = "skip"
-            comment += f" Rows that hold no formula ({len(texts) - len(formulas)}) are skipped."
-        return Found(entry | _bounds(names, amounts[amounts.any(axis=1)], 100), [profile], amounts, comment)
-    return None
+def _columns(parts: Sequence[Profile]) -> dict[str, Any]:
+    """The header of each part that its name would not find, or that has a bracket which is no unit."""
+    odd = [
+        each
+        for each in parts
+        if each.name not in each.column.names
+        or (each.column.unit and not (share_unit(each.column) or is_mass(each.unit)))
+    ]
+    return {"columns": {each.name: each.header for each in odd}} if odd else {}
 
 
 def _found(
@@ -162,60 +274,39 @@ def _found(
     amounts: np.ndarray,
     total: float,
     comment: str,
-    balance: str | None = None,
+    table: UserTable,
+    balance: str | None,
 ) -> Found:
-    counted = [basis for profile in run if (basis := SHARES[_share_unit(profile) or "%"][0])]
-    entry: dict[str, Any] = {"unit": counted[0] if counted else "%" if total == 100 else "fraction"}
-    whole = _totals(amounts, total)
-    if counted and total == 1:
+    counted = [basis for each in run if (basis := SHARES[share_unit(each.column) or "%"][0])]
+    in_percent = total == 100 or counted or any(share_unit(each.column) == "%" for each in run)
+    entry: dict[str, Any] = {"unit": counted[0] if counted else "%" if in_percent else "fraction"}
+    whole = _totals(amounts, total) & (amounts >= 0).all(axis=1)
+    if off := np.flatnonzero(~whole & amounts.any(axis=1)).tolist():
+        entry["off_total"] = "skip"
+        comment += (
+            f' Rows that do not total {total:g} ({len(off)}) are skipped; "rescale" or "keep" takes them in.'
+        )
+        table.notes.append(_off_total_note(run, amounts, whole, off, total, table))
+    if in_percent and total == 1:
         amounts, total = amounts * 100, 100.0
     if entry["unit"] == "%" and all(map(is_element, names)):
         comment += ' The table does not say whether they are "at%" or "wt%": set the unit.'
-    if balance:
-        entry["balance"] = balance
-    if off := int((~whole & amounts.any(axis=1)).sum()):
-        entry["off_total"] = "skip"
-        comment += (
-            f' Rows that do not total {total:g} ({off}) are skipped; "rescale" or "keep" takes them in.'
-        )
-    if columns := {
-        profile.name: profile.header for profile in run if profile.name not in profile.column.names
-    }:
-        entry["columns"] = columns
-    return Found(
-        entry | _bounds(names, amounts[whole] if whole.any() else amounts, total), run, amounts, comment
+    entry |= ({"balance": balance} if balance else {}) | _columns(run)
+    return Found(entry | mixture_entry(names, amounts[whole] if whole.any() else amounts, total), comment)
+
+
+def _off_total_note(
+    run: list[Profile], amounts: np.ndarray, whole: np.ndarray, off: list[int], total: float, table: UserTable
+) -> str:
+    """Names the cell of the first such row that lies furthest outside what its column otherwise holds."""
+    row, usual = amounts[off[0], : len(run)], amounts[whole if whole.any() else off, : len(run)]
+    outside = np.maximum(row - usual.max(axis=0), usual.min(axis=0) - row)
+    suspect = run[int(outside.argmax())]
+    cell = (
+        f" See '{suspect.texts[off[0]] or ''}' in column {suspect.column.shown}." if outside.max() > 0 else ""
     )
-
-
-def _designs(parts: int, most_present: int, steps: int) -> int:
-    return sum(
-        math.comb(parts, count) * math.comb(steps - 1, count - 1) for count in range(1, most_present + 1)
+    first = "the first totals" if len(off) > 1 else "they total"
+    return (
+        f"{table.places(off)}: the parts do not total {total:g}: {first} {amounts[off[0]].sum():.6g}.{cell} "
+        "The draft skips such rows."
     )
-
-
-def _bounds(names: list[str], amounts: np.ndarray, total: float) -> dict[str, Any]:
-    """The step that the table itself follows, or a fine one, and the least round bounds that hold it."""
-    percent = np.clip(amounts * 100 / total, 0, 100)
-    highest = percent.max(axis=0)
-    fine = 0.01 if (highest[highest > 0] < 1).mean() > 0.25 else 0.1
-    step = next(
-        (
-            step
-            for step in _STEPS
-            if len(percent) >= 10 and np.allclose(percent / step, np.rint(percent / step))
-        ),
-        fine,
-    )
-    most = int(np.count_nonzero(percent, axis=1).max())
-    if (
-        len(np.unique(percent, axis=0))
-        > _designs(int(np.count_nonzero(highest)), most, round(100 / step)) / 2
-    ):
-        step /= 2  # The table has used up its own grid.
-    parts = {}
-    for name, low, high in zip(names, percent.min(axis=0), highest, strict=True):
-        coarse = max(step, 10.0 ** min(0, math.floor(math.log10(high or 1)) - 1))
-        ends = math.floor(low / coarse + 1e-9) * coarse, min(100, math.ceil(high / coarse - 1e-9) * coarse)
-        parts[name] = [tidy(end * total / 100) for end in ends]
-    limit = {"max_present": most} if most < np.count_nonzero(highest) else {}
-    return {"step": tidy(step * total / 100), **limit, "parts": parts}

@@ -1,204 +1,210 @@
-"""Judges which columns are settings and which are results, and proposes the values of each setting."""
+"""Gives every column of a table its role, with a reason, and says whether that is sure."""
 
 import math
 import re
-from collections import Counter
-from collections.abc import Sequence
-from typing import Any, Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-import numpy as np
+from nextbatch.errors import InputError, did_you_mean
+from nextbatch.sheets.drafting import bookkeeping, evidence, mixtures, relations
+from nextbatch.sheets.drafting.formulas import formula_mixtures
+from nextbatch.sheets.drafting.profile import ROLES, Profile, Role
+from nextbatch.sheets.drafting.properties import find_properties
+from nextbatch.sheets.drafting.steps import find_left_out
+from nextbatch.sheets.drafting.survey import Survey, unique_name
+from nextbatch.sheets.layout.matching import find_column
+from nextbatch.sheets.layout.replicates import numbered_groups, with_shared_unit
 
-from nextbatch.chemistry.units import tidy
-from nextbatch.sheets.drafting.survey import Profile
-from nextbatch.sheets.values.cells import is_words
-
-Role = Literal["setting", "context", "target", "optional", "ignored"]
-
-
-def _words(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![a-z])({pattern})", re.IGNORECASE)
-
-
-_BOOKKEEPING = _words(
-    r"(id|no|nr|number|index|sample|specimen|run|batch|round|ref|doi|url|year|date|title|tag|total|sum)"
-    r"[\W\d_]*$"
-    r"|reference|author|operator|source|comment|remark|notes?\b|status|proposed_by|p_success|\w+_(pred|sd)\b"
-)
-_RESULT = _words(
-    r"strength|hardness|elongation|ductility|toughness|fatigue|modulus|yield|conductivity"
-    r"|resistivity|efficiency"
-    r"|(?<!current.)(?<!energy.)(?<!power.)density|porosity|roughness|capacit|loss|degradation|overpotential"
-    r"|selectivity|conversion|hysteresis|band.?gap|grain.?size|lifetime|wear|score|objective|target|result"
-    r"|(ys|uts|el|hv|hrc|pce|fom|zt)(?![a-z])"
-)
-_SETTING = _words(
-    r"temp|time|duration|rate|speed|pressure|power|dose|flow|concentration|age\b|roll|anneal|ph\b"
-)
-_OBSERVED = re.compile("phase|structure|bcc|fcc", re.IGNORECASE)
-_TEST = _words(r"test|measurement")
+_SURE = 0.9
 _MOSTLY = 0.7
-_MOST_CHOICES = 30
+_MOST_RELATED = 60
+_OF_THE_TEST = re.compile("test|measurement", re.IGNORECASE)
+_UNMET = {
+    "part": "a part: it takes two or more columns of amounts, or one of formulas",
+    "computed": "computed: it is no sum, product or ratio of the columns that were set",
+    "property": "a property: no column of labels fixes it",
+}
 
 
-def roles_of(profiles: Sequence[Profile], composition: np.ndarray | None) -> dict[Profile, Role]:
-    """People keep what they chose on the left and what they measured on the right, under common names."""
-    roles: dict[Profile, Role] = {}
-    useful = [profile for profile in profiles if not _is_bookkeeping(profile)]
-    numeric = [profile for profile in useful if profile.numbers is not None]
-    named = [
-        profile
-        for profile in useful
-        if _RESULT.search(profile.name) and (profile in numeric or not profile.filled)
-    ]
-    results = [
-        profile
-        for profile in named
-        if not _SETTING.search(profile.name) or _RESULT.search(profile.name.split("_")[-1])
-    ]
-    if not results:
-        results = [profile for profile in useful if not profile.filled][-1:] or numeric[-1:]
-    # A result in the first column says nothing of those after it.
-    first_result = min((each.column.index for each in results if each is not useful[0]), default=math.inf)
-    for profile in profiles:
-        chosen = bool(_SETTING.search(profile.name))
-        if profile in results:
-            roles[profile] = "target"
-        elif (
-            profile not in useful
-            or not profile.filled
-            or (profile.numbers is None and len(profile.labels) > _MOST_CHOICES)
-        ):
-            roles[profile] = "ignored"
-        elif _TEST.search(profile.name) and profile.filled > 0.3 and not _has_words(profile):
-            roles[profile] = "context"
-        elif (
-            profile.numbers is not None
-            and not chosen
-            and (profile.column.index > first_result or _looks_measured(profile, composition))
-        ):
-            roles[profile] = "target"
-        elif (
-            profile.filled < _MOSTLY
-            or _has_words(profile)
-            or (profile.numbers is None and _describes(profile, composition))
-        ):
-            roles[profile] = "optional"
-        else:
-            roles[profile] = "setting"
-    return roles
+@dataclass
+class Structure:
+    """What ties the columns together. Their roles are in their profiles."""
+
+    mixtures: list[mixtures.Found]
+    computed: dict[Profile, relations.Relation]
+    owners: dict[Profile, Profile]  # For each property, the label that fixes it.
 
 
-def _is_bookkeeping(profile: Profile) -> bool:
-    counts_rows = (
-        profile.column.index == 0 and len(profile.known) > 5 and bool((np.diff(profile.known) == 1).all())
+def assign_roles(found: Survey, goals: Mapping[str, str], roles: Mapping[str, Role]) -> Structure:
+    profiles, table = found.profiles, found.table
+    _take_the_users_word(found, goals, roles)
+    _join_replicates(profiles)
+    blends = mixtures.element_mixture(profiles, table) or formula_mixtures(profiles)
+    bookkeeping.judge_bookkeeping(profiles)
+
+    # Results may total 100 too, as selectivities do, so a mixture must start among the settings.
+    believed = _believed(profiles)
+    last_set = max((each.column.index for each in believed if believed[each].chosen > 0.3), default=0)
+    goals_at = [each.column.index for each in profiles if each.goal and each.column.index > last_set]
+    amounts = [each for each in profiles if each.column.index < min(goals_at, default=math.inf)]
+    more = mixtures.total_mixtures(amounts, last_set, table)
+    more += mixtures.weighed_mixture([each for each in amounts if each.column.index <= last_set or each.said])
+    more += mixtures.stated_mixture(profiles, table)
+    mixtures.judge_totals(profiles)
+
+    believed = _believed(profiles)
+    owners = find_properties(believed)
+    _judge_the_rest(profiles, believed)
+    computed = _find_computed(profiles)
+    for each in profiles:
+        if each.said and each.role != each.said:
+            raise InputError(f"{table.name}: column {each.column.shown} cannot be {_UNMET[each.said]}.")
+    return Structure(blends + more, computed, owners)
+
+
+def _take_the_users_word(found: Survey, goals: Mapping[str, str], roles: Mapping[str, Role]) -> None:
+    for name, role in roles.items():
+        if role not in ROLES:
+            raise InputError(f"'{role}' is not a role.{did_you_mean(str(role), ROLES)}")
+        for profile in _named(name, found):
+            if profile.said not in (None, role):
+                raise InputError(f"'{name}' is given two roles: {profile.said} and {role}.")
+            profile.said = role
+    for name, goal in goals.items():
+        profile = _named(name, found)[0]
+        if goal not in ("max", "min") or profile.goal not in (None, goal):
+            raise InputError(f'\'{name}\' needs one goal: "max" or "min".')
+        if profile.numbers is None and (profile.labels or profile.said not in (None, "result")):
+            raise InputError(
+                f"{found.table.name}: column {profile.column.shown} holds no numbers, so it cannot be a goal."
+            )
+        if profile.said in ("ignored", "label", "context", "property"):
+            raise InputError(f"'{name}' cannot be both a goal and {profile.said}.")
+        profile.goal, profile.said = goal, profile.said or "result"
+    for profile in found.profiles:
+        if profile.said in ("setting", "context") and not (profile.labels and profile.header):
+            raise InputError(
+                f"{found.table.name}: column {profile.column.shown} needs a header and values to be set."
+            )
+        if profile.said in ("result", "label", "ignored", "context"):
+            profile.judge(profile.said, "you said so")
+
+
+def _named(name: str, found: Survey) -> list[Profile]:
+    """The column with this header, with or without its unit, or the replicates that share this name."""
+    profiles = found.profiles
+    columns = [each.column for each in profiles]
+    if exact := [each for each in profiles if name == each.header] or [
+        each for each in profiles if name == each.name
+    ]:
+        return exact
+    column = find_column(columns, name)
+    named = [column] if column else numbered_groups(columns).get(name, [])
+    if not named:
+        headers = [each.header for each in profiles if each.header]
+        raise InputError(f"{found.table.name}: there is no one column '{name}'.{did_you_mean(name, headers)}")
+    return [each for each in profiles if each.column in named]
+
+
+def _join_replicates(profiles: Sequence[Profile]) -> None:
+    """Replicates take the name that they share, under which the reader finds them all."""
+    for first, name in bookkeeping.join_replicates(profiles).items():
+        group = [first, *(each for each in profiles if each.replicate_of is first)]
+        first.name = unique_name(name, {each.name for each in profiles if each is not first})
+        first.header = name
+        first.unit = with_shared_unit([each.column for each in group])[0].unit
+
+
+def _believed(profiles: Sequence[Profile]) -> dict[Profile, evidence.Belief]:
+    weighed = [each for each in profiles if _is_weighed_up(each)]
+    return evidence.beliefs(evidence.clues_of(weighed, [each for each in weighed if each.goal and each.role]))
+
+
+def _is_weighed_up(profile: Profile) -> bool:
+    """Whether it has a say in where the settings end and the results begin."""
+    if profile.role is None:
+        return profile.distinct != 1 or profile.filled < _MOSTLY
+    return profile.role in ("part", "result") and not profile.replicate_of
+
+
+def _find_computed(profiles: Sequence[Profile]) -> dict[Profile, relations.Relation]:
+    """Of columns that are tied, the one written to the most digits is least likely to have been chosen."""
+    numeric = [each for each in profiles if each.numbers is not None and each.distinct > 1]
+    set_ones = [each for each in numeric if each.role in ("setting", "part", "context")]
+    results = [each for each in numeric if each.role == "result" and not each.replicate_of]
+    doubtful = [each for each in numeric if each.may_follow]
+    doubtful.sort(
+        key=lambda each: (each.said is None, -each.known.std() / each.resolution, -each.column.index)
     )
-    return (
-        counts_rows
-        or bool(_BOOKKEEPING.search(profile.column.names[-1]))
-        or (profile.unit == "g" and len(profile.column.names[-1]) <= 2)
-    )
+    computed: dict[Profile, relations.Relation] = {}
 
-
-def _has_words(profile: Profile) -> bool:
-    return profile.numbers is not None and any(
-        is_words(cell) and str(cell).upper() != "RT" for cell in profile.cells
-    )
-
-
-def _looks_measured(profile: Profile, composition: np.ndarray | None) -> bool:
-    """Beside a mixture, a column with ever new values was more likely measured or calculated than chosen."""
-    return (
-        composition is not None
-        and len(profile.known) >= 30
-        and len(set(profile.known)) > 0.25 * len(profile.known)
-    )
-
-
-def _describes(profile: Profile, composition: np.ndarray | None) -> bool:
-    """Whether a label names the sample, or what was seen in it, and so cannot be chosen."""
-    if _OBSERVED.search(profile.name) or len(profile.labels) > 0.75 * profile.filled * len(profile.cells):
-        return True
-    if composition is None:
-        return False
-    recipes = [row.tobytes() for row in composition]
-    repeats = len(recipes) - len(set(recipes))
-    return repeats >= 10 and len(set(zip(recipes, profile.cells, strict=True))) <= 1.1 * len(set(recipes))
-
-
-def context_entry(profile: Profile) -> tuple[dict[str, Any], str]:
-    """A condition of the test, fixed at its commonest value, and what to tell the user of it."""
-    if profile.numbers is None:
-        usual, spread = profile.labels[0], ", ".join(profile.labels[:8])
-        varies = len(profile.labels) > 1
-        example = usual
-    else:
-        usual = Counter(profile.known.tolist()).most_common(1)[0][0]
-        spread = f"{profile.known.min():g} to {profile.known.max():g} {profile.unit or ''}".strip()
-        varies = np.ptp(profile.known) > 0
-        example = f"{usual:g}"
-    comment = (
-        f"The table mixes test conditions ({spread}). As fixed context, all rows inform the model "
-        "and designs are "
-        f'proposed for this value. To use only such rows, filter: --where "{profile.header}={example}".'
-    )
-    return {"fixed": usual}, comment if varies else ""
-
-
-def is_factorial(settings: Sequence[Profile]) -> bool:
-    """Whether the table has tried most combinations of its own values, which then leave little to propose."""
-    tried = set(zip(*(profile.cells for profile in settings), strict=True))
-    return 2 * len(tried) > math.prod(len(set(profile.cells)) for profile in settings)
-
-
-def setting_entry(
-    profile: Profile, earlier: dict[Profile, dict[str, Any]], between: bool = False
-) -> dict[str, Any]:
-    """With `between`, even a few repeated values give a range."""
-    if profile.numbers is None:
-        return (
-            {"choices": sorted(profile.labels)} if len(profile.labels) > 1 else {"fixed": profile.labels[0]}
+    def depends(column: Profile, on: Profile) -> bool:
+        return column is on or (
+            column in computed and any(depends(each, on) for each in computed[column].inputs)
         )
-    values, skipping = profile.known, _skipping(profile, earlier)
-    if skipping:
-        values = values[values != 0]
-    distinct = np.unique(values)
-    if len(distinct) == 1 and not skipping:
-        return {"fixed": float(distinct[0])}
-    if len(distinct) == 1 or (len(distinct) <= min(6, len(values) / 5) and not between):
-        return {"values": [float(f"{value:.6g}") for value in distinct]} | skipping
-    return _range(distinct) | skipping
+
+    for form in ("sum", "product", "share"):
+        for column in doubtful[: _MOST_RELATED if form != "share" or len(set_ones) <= 20 else 0]:
+            if column in computed:
+                continue
+            others = [
+                each
+                for each in set_ones
+                if not depends(each, column) and (form == "product" or each not in computed)
+            ]
+            if form == "sum":
+                subject, relation = relations.sum_of(column, others) or (column, None)
+            else:
+                subject, relation = (
+                    column,
+                    relations.relation_of(column, others, share_of_sum=form == "share"),
+                )
+            # A result that happens to be exact, as a simulation's is, stays a result.
+            if relation and (column not in results or (relation.plain and len({*results} - {*computed}) > 1)):
+                subject.judge("computed", f"it is {relation.expression}")
+                computed[subject] = relation
+    return computed
 
 
-def _skipping(profile: Profile, earlier: dict[Profile, dict[str, Any]]) -> dict[str, Any]:
-    """A temperature of 0, far below all others, means no treatment; so does a time of 0 in those rows."""
-    zero = profile.numbers == 0
-    others = profile.known[profile.known != 0]
-    if not np.any(zero) or not len(others):
-        return {}
-    for leader, entry in earlier.items():
-        if "skip" in entry and "skip_with" not in entry and np.array_equal(leader.numbers == 0, zero):
-            return {"skip": 0, "skip_with": leader.name}
-    return {"skip": 0} if profile.unit == "K" or (profile.unit == "°C" and others.min() >= 100) else {}
-
-
-def _range(distinct: np.ndarray) -> dict[str, Any]:
-    low, high = float(distinct[0]), float(distinct[-1])
-    if low > 0 and high / low >= 1000:
-        return {"range": [float(f"{low:.3g}"), float(f"{high:.3g}")], "log": True}
-    power = math.floor(math.log10(high - low))
-    steps = [
-        tidy(digit * 10.0**exponent) for exponent in range(power, power - 3, -1) for digit in (5, 2.5, 2, 1)
+def _judge_the_rest(profiles: Sequence[Profile], believed: Mapping[Profile, evidence.Belief]) -> None:
+    rest = [each for each in profiles if each.may_be("setting")]
+    chosen = [each for each in rest if each.said or (each in believed and believed[each].chosen > 0.5)]
+    explained = [
+        each for each, left_out in find_left_out(chosen).items() if {"when", "skip_with"} & {*left_out.keys}
     ]
-    whole = bool((distinct == np.rint(distinct)).all())
-    usable = [step for step in steps if 8 <= (high - low) / step <= 200]
-    for step in usable:
-        on_step = np.allclose((distinct - low) / step, np.rint((distinct - low) / step))
-        if on_step and (step % 1 == 0 or not whole):
-            return {"range": [tidy(low), tidy(high)], "step": step}
-    step = next(step for step in usable if (high - low) / step >= 40)
-    step = max(1, round(step)) if whole else step
-    start = math.floor(low / step) * step
-    return {
-        "range": [tidy(step if start == 0 < low else start), tidy(math.ceil(high / step) * step)],
-        "step": step,
+    steps = {
+        *explained,
+        *(each for each in chosen if any((each.blank == other.blank).all() for other in explained)),
     }
+    first_set = min(
+        (each.column.index for each in profiles if each in chosen or each.role == "part"), default=0
+    )
+    # Where the results begin. A result that leads the table says nothing of the columns after it.
+    results = [
+        each
+        for each in believed
+        if each.role == "result" or (not each.role and believed[each].chosen < 1 - _SURE)
+    ]
+    first_result = min(
+        (each.column.index for each in results if each.column.index > first_set), default=math.inf
+    )
+    end = max([first_result, *(each.column.index for each in profiles if each.goal)])
+    for profile in rest:
+        chance, why = believed.get(profile, (0.0, ""))
+        if profile.said:
+            profile.judge("setting", "you said so")
+        elif profile not in believed:
+            role: Role = "context" if profile.column.index < end else "ignored"
+            profile.judge(role, "it is the same in every row")
+        elif profile not in chosen:
+            profile.judge("result", why, sure=chance < 1 - _SURE)
+        elif not profile.labels:
+            profile.judge("ignored", "it is empty")
+        elif profile.column.index > end and profile.filled < _MOSTLY:
+            profile.judge("result", "it stands among the results, and is often blank", sure=False)
+        elif _OF_THE_TEST.search(profile.name) and profile.filled > 0.3:
+            profile.judge("context", "its name is that of a condition of the test", sure=False)
+        elif profile.filled < _MOSTLY and profile not in steps:
+            profile.judge("ignored", f"it is blank in {1 - profile.filled:.0%} of the rows", sure=False)
+        else:
+            profile.judge("setting", why, sure=chance > _SURE and profile.column.index < end)

@@ -1,107 +1,32 @@
-"""Puts a draft together, as data and as commented TOML."""
+"""Writes a draft as commented TOML."""
 
 import json
 import re
 import textwrap
-from collections.abc import Mapping
-from dataclasses import dataclass
-from pathlib import PurePath
+from collections.abc import Sequence
 from typing import Any
 
-from nextbatch.sheets.drafting.mixtures import find_mixtures
-from nextbatch.sheets.drafting.roles import context_entry, is_factorial, roles_of, setting_entry
-from nextbatch.sheets.drafting.survey import Profile, Survey, survey
-from nextbatch.sheets.layout.matching import find_column, is_deviation, own_columns
-from nextbatch.sheets.records import Source
 from nextbatch.sheets.values.cells import as_text
 
 _WIDTH = 108
 
 
-@dataclass
-class Draft:
-    """`data` holds what `text` says:
-
-    spec      the spec, but for its targets
-    targets   for each column that may be a result, its entry but for the goal
-    optional  for each column that could be made a setting, its entry
-    comments  by name, what the user should know
-    ignored   the headers of all other columns
-    """
-
-    text: str
-    data: dict[str, Any]
-    notes: list[str]
-
-
-def draft(source: Source, *, sheet: str | None = None, where: Mapping[str, Any] | None = None) -> Draft:
-    """A first spec from a table. Only its owner knows what is wanted, so the targets are left to choose."""
-    found = survey(source, sheet, where or {})
-    data = _data(found)
-    return Draft(_text(data, PurePath(found.table.name).name, len(found.table.rows)), data, found.table.notes)
-
-
-def _data(found: Survey) -> dict[str, Any]:
-    spec: dict[str, Any] = (
-        {"header": [column.header for column in found.table.columns]} if found.headerless else {}
-    )
-    spec |= {"mixtures": {}, "settings": {}}
-    data: dict[str, Any] = {"spec": spec, "targets": {}, "optional": {}, "comments": {}, "ignored": []}
-    mixtures = find_mixtures(found.profiles)
-    for number, mixture in enumerate(mixtures, 1):
-        name = "mixture" if number == 1 else f"mixture-{number}"
-        spec["mixtures"][name], data["comments"][name] = mixture.entry, mixture.comment
-    parts = {part for mixture in mixtures for part in mixture.entry["parts"]}
-    others = [each for each in found.profiles if not any(each in mixture.profiles for mixture in mixtures)]
-    others = [each for each in others if not _is_deviation(each, found)]
-    read_anyway = own_columns(found.table.columns).values()
-    settings: dict[Profile, dict[str, Any]] = {}
-    roles = roles_of(others, mixtures[0].amounts if mixtures else None)
-    between = not mixtures and is_factorial([profile for profile in others if roles[profile] == "setting"])
-    for profile, role in roles.items():
-        name = f"{profile.name}_2" if profile.name in parts else profile.name
-        naming: dict[str, Any] = {"unit": profile.unit} if profile.unit else {}
-        if find_column(found.table.columns, name) != profile.column or (
-            profile.column.unit and not profile.unit
-        ):
-            naming["column"] = profile.header
-        if role == "ignored":
-            data["ignored"] += [] if profile.column in read_anyway else [profile.header]
-        elif role == "target":
-            data["targets"][name] = naming
-            known = profile.known
-            data["comments"][name] = (
-                f"{len(known):,} values, {known.min():.4g} to {known.max():.4g}" if len(known) else "empty"
-            )
-        elif role == "context":
-            entry, data["comments"][name] = context_entry(profile)
-            spec["settings"][name] = entry | naming
-        elif role == "optional":
-            data["optional"][name] = setting_entry(profile, {}) | naming
-        else:
-            settings[profile] = spec["settings"][name] = setting_entry(profile, settings, between) | naming
-    return data
-
-
-def _is_deviation(profile: Profile, found: Survey) -> bool:
-    """It is read with its result, and needs no line in a spec."""
-    return any(
-        other.numbers is not None and is_deviation(profile.column, other.column, other.name)
-        for other in found.profiles
-        if other is not profile
-    )
-
-
-def _text(data: dict[str, Any], table: str, rows: int) -> str:
+def spec_text(data: dict[str, Any], table: str, rows: int, doubts: Sequence[str]) -> str:
     spec, comments = data["spec"], data["comments"]
+    to_do = "" if "targets" in spec else " TO DO: choose the targets, at the end."
     lines = _comment(
-        f"A first spec from {table} ({rows:,} rows). TO DO: choose the targets, at the end. Bounds and steps "
-        "are those of the table; set them to what you can really make."
+        f"A first spec from {table} ({rows:,} rows).{to_do} Bounds and steps are those of the table; set "
+        "them to what you can really make."
     )
+    for doubt in doubts:
+        lines += _comment(f"UNSURE: {doubt}")
     if "header" in spec:
         lines += ["", *_comment("The table has no header. To rename a column, do so here and below.")]
         lines.append(_line("header", spec["header"]))
-    lines += ["", '# rules = ["A + B <= 50"]']
+    if "rules" in spec:
+        lines += ["", "rules = [  # As in the table.", *(f"  {_value(rule)}," for rule in spec["rules"]), "]"]
+    else:
+        lines += ["", '# rules = ["A + B <= 50"]']
     for name, entry in spec["mixtures"].items():
         lines += ["", f"[mixtures.{name}]", *_comment(comments[name])]
         lines += [_line(key, value) for key, value in entry.items() if key != "parts"]
@@ -110,24 +35,29 @@ def _text(data: dict[str, Any], table: str, rows: int) -> str:
     for name, entry in spec["settings"].items():
         lines += [*_comment(comments.get(name, "")), _line(name, entry)]
     if data["optional"]:
-        lines += [
-            "",
-            *_comment("Often blank, or rather a description than a choice. Take away the # to use one."),
-        ]
+        lines += ["", *_comment("These may be settings too. Take away the # to use one.")]
         lines += [f"# {_line(*setting)}" for setting in data["optional"].items()]
     if data["ignored"]:
         lines += ["", *_comment(f"Columns not used: {'; '.join(data['ignored'])}")]
-    lines += ["", "[targets]"]
-    lines += _comment(
-        'Which columns are results? Take away the # before each that you want, and set its goal: "max", '
-        '"min" or a number to aim at. Add at_least or at_most for a limit. Several goals give a Pareto '
-        "search, unless each has a weight."
+    for section in ("properties", "computed"):
+        if section in spec:
+            lines += ["", f"[{section}]", *(_line(*entry) for entry in spec[section].items())]
+    return "\n".join([*lines, "", *_targets(data)]) + "\n"
+
+
+def _targets(data: dict[str, Any]) -> list[str]:
+    wanted = data["spec"].get("targets", {})
+    advice = _comment(
+        'Take away the # before each result that you want, and set its goal: "max", "min" or a number to '
+        "aim at. Add at_least or at_most for a limit. Several goals give a Pareto search, unless each has a "
+        "weight."
     )
-    lines += [
-        f"# {_line(name, {'goal': 'max'} | entry)}  # {comments[name]}"
+    others = [
+        f"# {_line(name, {'goal': 'max'} | entry)}  # {data['comments'][name]}"
         for name, entry in data["targets"].items()
+        if name not in wanted
     ]
-    return "\n".join(lines) + "\n"
+    return ["[targets]", *(_line(*target) for target in wanted.items()), *(advice if others else ()), *others]
 
 
 def _comment(text: str) -> list[str]:

@@ -8,7 +8,7 @@ from nextbatch.chemistry.units import conversion
 from nextbatch.errors import InputError, did_you_mean
 from nextbatch.sheets.layout.matching import Matches
 from nextbatch.sheets.layout.table import Column, UserTable
-from nextbatch.sheets.records import Kind, Record
+from nextbatch.sheets.records import Kind, Record, Unread
 from nextbatch.sheets.values.bounds import bounds_of
 from nextbatch.sheets.values.cells import as_text, folded, is_number
 from nextbatch.space.quantities import lacking_from, left_out_of
@@ -22,7 +22,7 @@ _KIND_WORDS: dict[Kind, str] = {
     "approximate": "is only approximate",
     "text": "is not a number in this column's unit",
 }
-_OUR_COLUMNS = re.compile(
+OUR_COLUMNS = re.compile(
     r".*_(pred|sd|planned)|p_success|p_meets|extrapolates|proposed_by|reason|candidate_row|weighing|crash"
     r"|measure|well"
 )
@@ -80,7 +80,7 @@ def _users_own(matches: Matches, spec: Spec) -> list[Column]:
         column
         for column in matches.free
         if weighed.isdisjoint(column.names[1:])
-        and not _OUR_COLUMNS.fullmatch(column.names[-1])
+        and not OUR_COLUMNS.fullmatch(column.names[-1])
         and _letters(column.names[-1]) not in keys
     ]
 
@@ -191,16 +191,30 @@ def _fill_defaults(record: Record, defaults: Design, spec: Spec) -> None:
             record.design.setdefault(name, value)
 
 
-def report_unread(table: UserTable, matches: Matches, spec: Spec, records: Mapping[int, Record]) -> None:
+def _is_learnt_from(spec: Spec, name: str, cell: Unread) -> bool:
+    return (
+        name in spec.measured
+        and cell.kind in ("bound", "range")
+        and bool(bounds_of(cell.text, spec.units[name]))
+    )
+
+
+def report_unread(
+    table: UserTable, matches: Matches, spec: Spec, records: Mapping[int, Record], of_bounds: bool
+) -> None:
     rows = defaultdict(list)
     for index, record in records.items():
         for name, cell in record.unread.items():
-            if cell.kind != "failed":
+            if cell.kind != "failed" and (of_bounds or not _is_learnt_from(spec, name, cell)):
                 rows[name, cell.kind].append(index)
     for (name, kind), indexes in rows.items():
         text = records[indexes[0]].unread[name].text[:80]
-        bounded = name in spec.targets and bounds_of(text, spec.units[name])
+        bounded = _is_learnt_from(spec, name, records[indexes[0]].unread[name])
         table.notes.append(
             f"{table.places(indexes)}, column {matches.columns[name].shown}: '{text}' {_KIND_WORDS[kind]}. "
-            + ("It is kept as such." if bounded else "It is kept as text, and left out of the model.")
+            + (
+                "The model learns from it as such."
+                if bounded
+                else "It is kept as text, and left out of the model."
+            )
         )

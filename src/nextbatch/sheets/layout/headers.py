@@ -75,7 +75,7 @@ def _numbered_replicates(row: list[Cell], below: list[Cell]) -> dict[int, tuple[
         if cell is None:
             continue
         first, number = (position, 0) if header is not None else found.get(position - 1, (position, -1))
-        if as_text(cell) != str(number + 1):
+        if not re.fullmatch(rf"\D*{number + 1}", as_text(cell)):
             return {}
         found[position] = first, number + 1
     return found if any(number > 1 for _, number in found.values()) else {}

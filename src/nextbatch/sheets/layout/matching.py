@@ -69,6 +69,11 @@ class Matches:
             len(self.columns) + len(self.formulas) + len(self.ambiguous) + weighed + 0.5 * ("id" in self.own)
         )
 
+    def strangers(self, spec: Spec) -> list[Column]:
+        """The free columns, but for those that give a variable or a stock in another unit."""
+        ours = {*spec.variables, *spec.stock}
+        return [column for column in self.free if ours.isdisjoint(column.names)]
+
     def recipe_indexes(self, spec: Spec) -> set[int]:
         """The positions of the columns that say what was made."""
         variables = [column for name, column in self.columns.items() if name in spec.variables]

@@ -94,6 +94,13 @@ def is_nothing(text: str) -> bool:
     return not text.strip("-–—") or text.casefold() in ("none", "nil")
 
 
+def is_gap(cell: Cell) -> bool:
+    """Blank, or text such as `n/a`."""
+    return cell is None or (
+        isinstance(cell, str) and isinstance(read := parse(cell), Unread) and read.kind == "missing"
+    )
+
+
 def is_number(cell: Cell) -> bool:
     return isinstance(cell, float) or (cell is not None and isinstance(parse(cell), Quantity))
 

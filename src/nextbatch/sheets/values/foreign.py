@@ -49,11 +49,7 @@ def foreign_rows(
     others += [
         each for each in free if unit and each.unit == unit and each.index in between and each not in others
     ]
-    others = [
-        column
-        for column in others
-        if mixture.parts.keys().isdisjoint(column.names) and is_mass(column.unit) == is_mass(unit)
-    ]
+    others = [column for column in others if is_mass(column.unit) == is_mass(unit)]
     numbers = Numbers(table, [*parts, *others])
     found: dict[int, list[Column]] = {}
     for column in others:

@@ -13,19 +13,19 @@ from nextbatch.sheets.values.foreign import foreign_rows
 from nextbatch.sheets.values.quantities import Noisy, Numbers
 from nextbatch.sheets.values.settings import check_not_words
 from nextbatch.sheets.values.shares import rebased
-from nextbatch.spec.sections import Mixture
+from nextbatch.spec.schema import Spec
 
 
 def fill_masses(
     name: str,
-    mixture: Mixture,
+    spec: Spec,
     table: UserTable,
     matches: Matches,
     records: Sequence[Record],
     planned: Collection[int],
 ) -> dict[int, str]:
     """Adds each row's shares to its record, but for the `planned` rows. Returns the rows to leave out."""
-    columns = matches.masses[name]
+    mixture, columns = spec.mixtures[name], matches.masses[name]
     if len(planned) == len(records):
         return {}
     if absent := [part for part, (_, most) in mixture.parts.items() if most and part not in columns]:
@@ -60,4 +60,4 @@ def fill_masses(
     table.notes.append(
         f"{table.name}: {name} was converted from {first.unit} to {counted}, by each row's total."
     )
-    return foreign_rows(name, mixture, table, list(columns.values()), matches.free, totals)
+    return foreign_rows(name, mixture, table, list(columns.values()), matches.strangers(spec), totals)

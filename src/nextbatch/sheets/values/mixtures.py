@@ -16,8 +16,7 @@ from nextbatch.sheets.values.quantities import Noisy, Numbers, Read
 from nextbatch.sheets.values.settings import check_not_words
 from nextbatch.sheets.values.shares import rebased
 from nextbatch.sheets.values.totals import makes_up, settle_off_totals
-from nextbatch.spec.schema import Design
-from nextbatch.spec.sections import Mixture
+from nextbatch.spec.schema import Design, Spec
 
 Amounts = dict[str, float]
 
@@ -32,9 +31,10 @@ class _Row(NamedTuple):
 
 
 class MixtureColumns:
-    def __init__(self, name: str, mixture: Mixture, numbers: Numbers, matches: Matches) -> None:
+    def __init__(self, name: str, spec: Spec, numbers: Numbers, matches: Matches) -> None:
+        mixture = spec.mixtures[name]
         self.name, self.mixture, self.numbers, self.table = name, mixture, numbers, numbers.table
-        self.free = matches.free
+        self.free, self.strangers = matches.free, matches.strangers(spec)
         self.columns = {part: matches.columns[part] for part in mixture.parts if part in matches.columns}
         self.absent = [part for part in mixture.parts if part not in self.columns and part != mixture.balance]
         self.units = {part: self._unit_of(part, column) for part, column in self.columns.items()}
@@ -70,7 +70,7 @@ class MixtureColumns:
         parts, totals = list(columns.values()), [self.total] * len(records)
         for index in self.rescaled:
             totals[index] = 100 / self.total
-        foreign = foreign_rows(self.name, self.mixture, table, parts, self.free, totals)
+        foreign = foreign_rows(self.name, self.mixture, table, parts, self.strangers, totals)
         off_total = {index: total for index, total in self.off_total.items() if index not in foreign}
         return foreign | settle_off_totals(self.name, self.mixture, table, off_total, self.total, parts)
 

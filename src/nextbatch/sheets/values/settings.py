@@ -14,7 +14,7 @@ from nextbatch.spec.schema import Design
 from nextbatch.spec.sections import Setting
 
 _ROOM = ("rt", "r.t.", "roomtemperature", "roomtemp", "ambient")
-_ROOM_CELSIUS = 25.0
+ROOM_CELSIUS = 25.0
 _FURNACE_DRIFT = 30.0  # Kelvins. So little outside a range is no sign of another unit.
 _LEFT_OUT = re.compile(r"[-–—/]+|no(ne)?|n/?a|skip(ped)?", re.IGNORECASE)
 # For each unit, the others in which people commonly give the same thing.
@@ -26,6 +26,10 @@ _MISTAKEN_FOR = {
     "at%": {"fraction": Conversion(100)},
     "fraction": {"%": Conversion(0.01)},
 }
+
+
+def is_room_temperature(text: str) -> bool:
+    return folded(text) in _ROOM
 
 
 def check_not_words(cell: Unread, table: UserTable, index: int, column: Column) -> None:
@@ -80,14 +84,14 @@ def _fill_numbers(
             record.design[name] = setting.skip
         elif setting.when and _LEFT_OUT.fullmatch(cell.text):
             continue
-        elif folded(cell.text) in _ROOM and (warm := conversion("°C", setting.unit or column.unit or "")):
-            record.design[name] = warm(_ROOM_CELSIUS)
+        elif is_room_temperature(cell.text) and (warm := conversion("°C", setting.unit or column.unit or "")):
+            record.design[name] = warm(ROOM_CELSIUS)
             at_room.append(index)
         else:
             check_not_words(cell, table, index, column)
             record.unread[name] = cell
     if at_room:
-        taken = f"room temperature was taken as {_ROOM_CELSIUS:g} °C"
+        taken = f"room temperature was taken as {ROOM_CELSIUS:g} °C"
         table.notes.append(f"{table.places(at_room)}, column {column.shown}: {taken}.")
     if doubtful and setting.unit:
         _query_unit(name, setting, doubtful, table, column)

@@ -67,3 +67,24 @@ def test_what_the_user_has_already_made_counts():
     lab.tell([{"Metal": m, "Solvent": "p", "Stirred": "no", "Temp": 50, "Dose": 1, "y": 1} for m in "ABC"])
     batch = lab.ask(3)
     assert sorted(batch["Metal"]) == list("DEF") and "p" not in {*batch["Solvent"]}
+
+
+def test_a_step_that_only_one_route_has_does_not_tilt_the_routes():
+    step = {"when": "Route == 'coated'"}
+    settings = {
+        "Route": {"choices": ["bare", "coated"]},
+        "Coat": {"choices": ["x", "y"]} | step,
+        "Temp": RANGES["Temp"] | step,
+        "Dose": RANGES["Dose"],
+    }
+    batch = campaign(0, settings=settings).ask(8)
+    assert batch["Route"].value_counts().tolist() == [4, 4] and batch["Coat"].value_counts().tolist() == [
+        2,
+        2,
+    ]
+
+
+def test_designs_keep_away_from_failures_before_anything_has_worked():
+    lab = campaign(0, settings={name: {"range": [0, 100], "step": 1} for name in "ab"})
+    lab.tell([{"a": a, "b": b, "y": "failed"} for a in (0, 20, 40) for b in (0, 50, 100)])
+    assert (lab.ask(3)["a"] > 60).all()

@@ -13,8 +13,8 @@ from nextbatch.models.surrogate import Surrogate
 from nextbatch.spec.schema import Spec
 
 # The model alone is too hopeful. These weights of `Outlook.signs` correct that: a logistic regression on
-# simulated campaigns of up to LONGEST experiments, from `python -m benchmarks.stopping --fit`.
-CORRECTION = np.array([-0.78, 0.46, 0.36, 0.16, -0.66])
+# simulated campaigns of up to LONGEST experiments, from `python -m benchmarks.stopping --fit --campaigns 72`.
+CORRECTION = np.array([-0.27, 0.56, 0.49, -0.11, -0.74])
 LONGEST = 56
 
 

@@ -33,6 +33,11 @@ class InitialDesign:
         self.axes = [space.grid.axes[column] for column in self.columns]
         self.sizes = space.sizes[self.columns]
         self.discrete = np.array([bool(axis.labels) for axis in self.axes], bool) | (self.sizes <= FEW_LEVELS)
+        settings = [space.spec.settings[axis.name] for axis in self.axes]
+        # These are balanced first. A setting that depends on another cannot be, without upsetting that one.
+        self.leading = self.discrete & np.array(
+            [not (each.when or each.skip_with) for each in settings], bool
+        )
         self.skippable = np.array([axis.skippable for axis in self.axes], bool)
         self.history = round.history[round.history.ours & (round.history.status != "cancelled")]
         self.history = self.history[-MOST_NEIGHBOURS:]
@@ -61,16 +66,16 @@ class InitialDesign:
         """Counts the designs chosen since the last call. One that left the plan ends it."""
         for levels in self._levels(self.round.chosen[len(self.used) - len(self.history) :]):
             self.used = np.vstack([self.used, levels])
-            if self.plan and (self.plan.pop(0) != levels[self.discrete]).any():
+            if self.plan and (self.plan.pop(0) != levels[self.leading]).any():
                 self.plan = []
 
     def _planned(self) -> list[np.ndarray]:
-        """Plans the discrete settings of the batch. With fewer than three, one at a time does as well."""
+        """Plans the leading settings of the batch. With fewer than three, one at a time does as well."""
         count = self.round.size - len(self.round.chosen)
-        if self.discrete.sum() < 3 or count < 2 or len(self.used) + count > MOST_PLANNED:
+        if self.leading.sum() < 3 or count < 2 or len(self.used) + count > MOST_PLANNED:
             return []
-        choices = [np.flatnonzero(self.axes[place].allowed) for place in np.flatnonzero(self.discrete)]
-        return list(completed(self.used[:, self.discrete], choices, count, self.round.rng))
+        choices = [np.flatnonzero(self.axes[place].allowed) for place in np.flatnonzero(self.leading)]
+        return list(completed(self.used[:, self.leading], choices, count, self.round.rng))
 
     def _recombined(self, designs: np.ndarray) -> np.ndarray:
         """Moves settings to the plan, or to their least used bins: all in half of the rows, some in the rest.
@@ -83,7 +88,7 @@ class InitialDesign:
         picks = (rng.random(levels.shape) * least.sum(axis=0)).astype(int)
         wishes = np.take_along_axis(np.take_along_axis(levels, np.argsort(~least, axis=0), 0), picks, 0)
         if self.plan:
-            wishes[:, self.discrete] = self.plan[0]
+            wishes[:, self.leading] = self.plan[0]
         mixed, shares = designs.copy(), rng.uniform(0, 2, (len(designs), 1))
         mixed[:, self.columns] = np.where(rng.random(levels.shape) < shares, wishes, levels)
         return mixed
@@ -94,12 +99,12 @@ class InitialDesign:
         if failing and self.history.measured.any():
             chance = round.surrogate.success(values)
             rows = rows[chance >= SAFE_CHANCE * chance.max()]
-        if self.plan and (planned := (levels[rows][:, self.discrete] == self.plan[0]).all(axis=1)).any():
+        if self.plan and (planned := (levels[rows][:, self.leading] == self.plan[0]).all(axis=1)).any():
             rows = rows[planned]
         # Once recipes fail, an even cover of the ranges would keep returning to them.
-        for settings in [self.discrete] if failing else [self.discrete, ~self.discrete]:
+        for settings in [self.leading] if failing else [self.leading, ~self.leading]:
             rows = rows[_least(self._uses(levels[rows])[:, settings].sum(axis=1))]
-            rows = rows[_least(self._pair_uses(levels[rows], settings | self.discrete))]
+            rows = rows[_least(self._pair_uses(levels[rows], settings | self.leading))]
         if len(rows) == 1 or not len(self.used):
             return int(rows[0])
         made = np.vstack([self.history.values, round.chosen])[-MOST_NEIGHBOURS:]

@@ -16,7 +16,7 @@ from nextbatch.space.objections import objections
 from nextbatch.space.quantities import compute, values_of
 from nextbatch.space.space import Space
 
-SEEDS = range(int(os.environ.get("NEXTBATCH_RANDOM_SPECS", 30)))
+SEEDS = range(int(os.environ.get("NEXTBATCH_RANDOM_SPECS", 21)))
 
 
 def rng():

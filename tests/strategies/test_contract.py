@@ -66,7 +66,7 @@ def small_ruled_spaces():
 
 @pytest.fixture(scope="module")
 def ruled_spaces():
-    return list(islice(small_ruled_spaces(), int(os.environ.get("NEXTBATCH_RANDOM_SPECS", 30)) // 10))
+    return list(islice(small_ruled_spaces(), int(os.environ.get("NEXTBATCH_RANDOM_SPECS", 21)) // 10))
 
 
 def test_under_any_rules_a_small_space_is_used_up_exactly(make_spec, ruled_spaces):

@@ -33,7 +33,7 @@ def accepted_roles(words):
 def score(path, labels, with_batch):
     """Prints what is wrong or unsure, and returns the counts."""
     goals = {labels[goal]: goal for goal in ("max", "min") if goal in labels}
-    drafted = draft(path, goals=goals)
+    drafted = draft(path, goals=goals, sheet=labels.get("sheet"))
     counts, varies_wrongly = Counter(), False
     for column, roles in zip(drafted.columns, accepted_roles(labels["roles"]), strict=True):
         wrong = column.role not in roles

@@ -64,6 +64,22 @@ def test_settings_that_an_optimiser_chose_are_not_taken_for_results(rng):
     assert list(roles(drafted(frame.assign(Gloss=rng.normal(size=40)))[0]).values())[:3] == ["setting"] * 3
 
 
+def test_what_differs_between_replicates_or_fails_with_the_goal_is_a_result(rng):
+    recipes = pd.DataFrame({name: rng.integers(10, 90, ROWS) for name in ("a", "b", "c")})
+    frame = pd.concat([recipes] * 2).assign(spots=rng.random(2 * ROWS), Gloss=rng.normal(60, 9, 2 * ROWS))
+    assert roles(drafted(frame)[0])["spots"] == "result"
+    worked = np.arange(ROWS) % 6 == 0
+    frame = recipes.assign(Gloss=worked * rng.normal(60, 9, ROWS), life=worked * rng.normal(9, 1, ROWS))
+    assert drafted(frame)[1].variables == ["a", "b", "c"]
+
+
+def test_the_stage_of_a_campaign_and_rows_of_symbols_are_no_settings(table):
+    frame = table({"Kind": ["Initial"] * 8 + ["BO"] * 16})
+    above = pd.DataFrame([["x1", "x2", "-", "y"], ["°C", "mm/s", "-", "%"]], columns=frame.columns)
+    _, spec, reading = drafted(pd.concat([above, frame]))
+    assert (spec.units, len(reading.records)) == ({"Bake": "°C", "Draw": "mm/s", "Gloss": "%"}, ROWS)
+
+
 def test_no_setting_is_dropped_for_its_name(table, rng):
     named = {
         "Sulfur source": rng.choice(["thiourea", "Na2S", "DMS"], ROWS),

@@ -5,8 +5,8 @@ roles        gives each column a role, by asking in turn:
                bookkeeping          is it a name, a counter or a deviation?
                mixtures, formulas   is it part of a mixture?
                properties           does a label fix it?
-               relations            does it follow from other columns?
-               evidence             was it chosen, or measured?
+               clues, levels, zones was it chosen, or measured?
+               computed, relations  does it follow from other columns?
 ranges       the values to propose; `steps` finds those that are skipped
 assembly     puts the spec together; `text` writes it as commented TOML
 """

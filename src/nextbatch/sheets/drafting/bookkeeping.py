@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nextbatch.sheets.drafting.evidence import sounds_set
+from nextbatch.sheets.drafting.clues import sounds_set
 from nextbatch.sheets.drafting.profile import Profile, groups_of
 from nextbatch.sheets.layout.gaps import OUR_COLUMNS
 from nextbatch.sheets.layout.matching import is_deviation, own_columns
@@ -19,6 +19,7 @@ _KEEPS_RECORDS = re.compile(
     r"|(.*[ _])?(comments?|remarks?)"
 )
 _DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?[./]\d\d?[./]\d{2,4}.*|\d\d?:\d\d(:\d\d)?")
+_STAGE = re.compile(r"(?i)((train|optimi[sz]|initial|rand|valid|screen)[a-z]*|lhs|sobol|doe|bo|test)[\W\d_]*")
 _MOST_CHOICES = 200
 
 
@@ -102,6 +103,10 @@ def _judge_text(profile: Profile, position: int) -> None:
     numbered = len({re.sub(r"\d+", "#", label) for label in labels}) <= max(1, len(labels) / 10)
     if all(map(_DATE.fullmatch, labels)):
         profile.judge("label", "it holds dates")
+    elif all(map(_STAGE.fullmatch, labels)):
+        profile.judge("label", "it says how each experiment was picked")
+    elif all(re.match(r"[\[{(].*[,:] ", label) for label in labels):
+        profile.judge("label", "it holds lists, as a program logs them")
     elif len(labels) == filled > 1 and (numbered or filled >= 6 or position == 0):
         # A list of substances, each tried once, looks just the same.
         profile.judge("label", "each row has a name of its own", sure=numbered or position > 0 or filled > 50)

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from nextbatch.sheets.drafting.evidence import Belief
 from nextbatch.sheets.drafting.profile import Profile, follows, groups_of
+from nextbatch.sheets.drafting.zones import Belief
 
 
 def find_properties(believed: Mapping[Profile, Belief]) -> dict[Profile, Profile]:
@@ -54,8 +54,7 @@ def _preference(key: Profile) -> tuple[bool, bool, float]:
 def _chance(column: Profile, key: Profile) -> float:
     """That a column with values as common as these would agree within each label by luck."""
     shares = np.bincount(column.codes) / len(column.codes)
-    sizes = np.bincount(key.codes)
-    return float(np.prod([(shares**size).sum() for size in sizes if size > 1]))
+    return float(np.prod([(shares**size).sum() for size in np.bincount(key.codes) if size > 1]))
 
 
 def _is_its_own(column: Profile, key: Profile) -> bool:

@@ -18,6 +18,7 @@ _SLIPS = 0.03  # The share of rows that may be mistyped.
 
 
 class Relation(NamedTuple):
+    subject: Profile
     expression: str
     inputs: list[Profile]
     plain: bool  # A sum, product or ratio, with no fitted number in it.
@@ -28,10 +29,8 @@ class _Fit(NamedTuple):
     constant: float
 
 
-def relation_of(column: Profile, others: Sequence[Profile], share_of_sum: bool) -> Relation | None:
-    """How a column follows from the others: by a product, or else as one over a sum of several."""
-    if not share_of_sum:
-        return _product(column, others)
+def share_of(column: Profile, others: Sequence[Profile]) -> Relation | None:
+    """One column over the sum of several."""
     for top in others:
         with np.errstate(all="ignore"):
             bottom = top.values / column.values
@@ -40,11 +39,11 @@ def relation_of(column: Profile, others: Sequence[Profile], share_of_sum: bool) 
         if fit and len(fit.terms) > 1 and not fit.constant and len(sizes := set(fit.terms.values())) == 1:
             factor = rounded(1 / sizes.pop(), 4)
             text = f"{_times(factor, top.name)} / ({' + '.join(each.name for each in fit.terms)})"
-            return Relation(text, list(dict.fromkeys([top, *fit.terms])), factor in (1, 100))
+            return Relation(column, text, list(dict.fromkeys([top, *fit.terms])), factor in (1, 100))
     return None
 
 
-def sum_of(column: Profile, others: Sequence[Profile]) -> tuple[Profile, Relation] | None:
+def sum_of(column: Profile, others: Sequence[Profile]) -> Relation | None:
     """A linear relation with this column in it, solved for the total if it has one."""
     if not (
         fit := _exact_fit(column.values, np.full(len(column.cells), column.resolution / 2), others, False)
@@ -58,15 +57,15 @@ def sum_of(column: Profile, others: Sequence[Profile]) -> tuple[Profile, Relatio
     texts = [exact(fit.constant)] * bool(fit.constant) + [
         _times(size, each.name) for each, size in terms.items()
     ]
-    return column, Relation(" + ".join(texts).replace("+ -", "- "), list(terms), plain)
+    return Relation(column, " + ".join(texts).replace("+ -", "- "), list(terms), plain)
 
 
 def factors_of(column: Profile, others: Sequence[Profile]) -> list[Profile]:
-    relation = _product(column, [each for each in others if each is not column])
+    relation = product_of(column, [each for each in others if each is not column])
     return relation.inputs if relation else []
 
 
-def _product(column: Profile, others: Sequence[Profile]) -> Relation | None:
+def product_of(column: Profile, others: Sequence[Profile]) -> Relation | None:
     rows = column.values > 0
     if rows.sum() < 5 or (column.values < 0).any():
         return None
@@ -84,7 +83,7 @@ def _product(column: Profile, others: Sequence[Profile]) -> Relation | None:
     factor = fit.constant
     top = _times(factor, " * ".join(above)) if above else exact(factor)
     return Relation(
-        " / ".join([top, *below]), list(fit.terms), np.log10(factor) % 1 == 0 and len(fit.terms) > 1
+        column, " / ".join([top, *below]), list(fit.terms), np.log10(factor) % 1 == 0 and len(fit.terms) > 1
     )
 
 

@@ -57,7 +57,8 @@ def survey(
             table.notes.append(f"{grid.name}: taken, of {len(grids)} sheets. Choose another with --sheet.")
     drop_summaries(table)
     keep_where(table, where, {})
-    remarks = [row.count(None) == len(row) - 1 > 1 and any(map(is_words, row)) for row in table.rows]
+    # Footnotes, and rows that hold little but a name.
+    remarks = [row.count(None) > 0.6 * len(row) and not any(map(is_number, row)) for row in table.rows]
     table.drop(index for index, remark in enumerate(remarks) if remark)
     sheets = [grid.sheet for grid in grids or () if grid.sheet]
     return Survey(table, _profiles(table), headerless, sheets, sheet)
@@ -130,13 +131,13 @@ def _profiles(table: UserTable) -> list[Profile]:
     numbers, profiles = Numbers(table, numeric), []
     taken: set[str] = set()
     headers = Counter(column.header for column in table.columns)
-    stems = Counter(column.names[-1] for column in table.columns)
+    stems = Counter(name for column in table.columns for name in set(column.names))
     for column in table.columns:
         cells, header, text = table.cells(column), column.header, column.names[-1]
         if headers[header] > 1 and column.others:  # Equal headers are told apart by the group above them.
             header, text = column.others[0], column.others[len(column.names) - 1]
-        elif stems[text] > 1:
-            text = header
+        elif stems[text] > 1:  # The shortest of its names that no other column has.
+            text = next((name for name in reversed(column.names) if stems[name] == 1), header)
         if header or any(cell is not None for cell in cells):
             profiles.append(
                 Profile(unique_name(text or f"column_{column.index + 1}", taken), header, column, cells, None)

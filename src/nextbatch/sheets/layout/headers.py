@@ -1,6 +1,7 @@
 """Which rows of a grid could be its header, with the rows of groups, units or replicates around them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import zip_longest
 
@@ -18,7 +19,7 @@ def header_candidates(grid: CellGrid) -> Iterator[tuple[int, list[Column]]]:
         if not any(isinstance(cell, str) and not is_number(cell) for cell in row):
             continue
         above = grid.rows[index - 1] if index and not any(map(is_number, grid.rows[index - 1])) else []
-        below = grid.rows[index + 1] if _units_follow(grid, index) else []
+        start, below = _rows_under(grid, index)
         titled = [position for position, cell in enumerate(above) if cell is not None]
         first = next(position for position, cell in enumerate(row) if cell is not None)
         is_title = len(titled) == 1 and titled[0] == first and len(row) - row.count(None) > 1
@@ -29,7 +30,6 @@ def header_candidates(grid: CellGrid) -> Iterator[tuple[int, list[Column]]]:
             if is_title:  # It names no column, and its unit counts only if it is that of a composition.
                 over, group = "", share_in(group)
             columns.append(column_of(position, header, over, group, under))
-        start = index + 1 + bool(below or _kinds_follow(grid, index))
         replicates = _numbered_replicates(row, grid.rows[start]) if start < len(grid.rows) else {}
         groups = list(columns)
         for position, (first, number) in replicates.items():
@@ -38,13 +38,27 @@ def header_candidates(grid: CellGrid) -> Iterator[tuple[int, list[Column]]]:
         yield start + bool(replicates), columns
 
 
-def _units_follow(grid: CellGrid, header: int) -> bool:
-    """Whether the next row is part of the header, rather than an experiment that has no number yet."""
-    row = grid.rows[header + 1] if header + 1 < len(grid.rows) else []
+def _rows_under(grid: CellGrid, header: int) -> tuple[int, list[Cell]]:
+    """Where the data start, after any rows of units, symbols or types. Also gives the row of units."""
+    start, units = header + 1, list[Cell]()
+    while start < min(len(grid.rows), header + 5):
+        if _numbered_replicates(grid.rows[header], grid.rows[start]):
+            break
+        if not units and _is_of_units(grid, header, start):
+            units = grid.rows[start]
+        elif not _describes_columns(grid.rows[start], grid.rows[start + 1 : start + 6]):
+            break
+        start += 1
+    return start, units
+
+
+def _is_of_units(grid: CellGrid, header: int, position: int) -> bool:
+    """Whether a row is part of the header, rather than an experiment that has no number yet."""
+    row = grid.rows[position]
     texts = {index: str(cell) for index, cell in enumerate(row) if cell not in (None, "-", "–", "/")}
     if not texts or not all(is_words(row[index]) for index in texts):
         return False
-    later = grid.rows[header + 2 : header + 30]
+    later = grid.rows[position + 1 : position + 30]
 
     def is_unit_cell(index: int) -> bool:
         text, below = (
@@ -61,11 +75,14 @@ def _units_follow(grid: CellGrid, header: int) -> bool:
     return 2 * len(units) >= len(texts) and not numbered and all(named[i : i + 1] != [None] for i in units)
 
 
-def _kinds_follow(grid: CellGrid, header: int) -> bool:
-    """Whether the next row has one word over every column of numbers, as in TYPE, DATA, DATA."""
-    marks, *later = grid.rows[header + 1 : header + 4] or [[]]
-    over_numbers = [mark for mark, *cells in zip_longest(marks, *later) if any(map(is_number, cells))][1:]
-    return len(over_numbers) > 1 and len(set(over_numbers)) == 1 and all(map(is_words, marks))
+def _describes_columns(row: list[Cell], later: list[list[Cell]]) -> bool:
+    """Whether a row has words over columns of numbers: over three, or one word over two, as DATA, DATA."""
+    if any(map(is_number, row)) or not later:
+        return False
+    over_numbers = [mark for mark, *cells in zip_longest(row, *later) if any(map(is_number, cells))]
+    words = Counter(filter(is_words, over_numbers))
+    is_id = any(isinstance(cell, str) and re.search(r"[-_ ]\d+", cell) for cell in row[:1])
+    return not is_id and (words.total() > 2 or (words.total() > len(words) and all(map(is_words, row))))
 
 
 def _numbered_replicates(row: list[Cell], below: list[Cell]) -> dict[int, tuple[int, int]]:

@@ -18,7 +18,8 @@ def run(name, count):
 
 def test_paint():
     paints = run("paint", 32).query("scrub >= 400")
-    assert paints[paints.index >= 8]["cost"].min() < paints[paints.index < 8]["cost"].min()
+    hiding_well = paints.query("hiding >= 85")
+    assert hiding_well["cost"].idxmin() >= 8
 
 
 def test_reaction():

@@ -175,7 +175,7 @@ class Setting(Section):
     choices: list[str] | None = Field(default=None, min_length=1)
     fixed: Number | str | None = None
     step: Number | None = Field(default=None, gt=0)
-    log: bool = False
+    log: bool | None = None
     skip: Number | None = None
     skip_with: str | None = None
     when: str | None = None

@@ -45,6 +45,7 @@ def spec_with(rule="B >= 0", old="", new=""):
         ("A + ration <= 5", "ration", "Did you mean 'ratio'"),
         ("Solvent == 'MeOh'", "'MeOh'", "Did you mean 'MeOH'"),
         ("Solvent in ['THF', MeOH]", "MeOH", "needs quotation marks"),
+        ("Solvent != 'A'", "'A'", "not among the choices"),
         ("Solvent.kind == 'ester'", "'ester'", "Did you mean 'ether'"),
         ("T <= Solvent.pb", "Solvent.pb", "no 'pb' for THF and MeOH"),
         ("Solvent.eps > 5", "Solvent.eps", "no 'eps' for MeOH"),

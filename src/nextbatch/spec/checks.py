@@ -115,5 +115,5 @@ def _check_properties(spec: Sections) -> None:
                 value = known[name]
                 if isinstance(value, str) or value < 0 or (value == 0 and name != "price"):
                     raise Inconsistent(f"{value!r} will not do: give a number above 0.", *keys, owner, name)
-            if spec.prices.get(owner, known.get("price")) != known.get("price", spec.prices.get(owner)):
+            if owner in spec.prices and known.get("price") not in (None, spec.prices[owner]):
                 raise Inconsistent(f"{owner} has another price among its properties.", "prices", owner)

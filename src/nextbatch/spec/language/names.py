@@ -67,7 +67,9 @@ class Names:
             node, setting = Variable(columns=(self._columns[name],)), spec.settings.get(name)
             if not (setting and setting.labels):
                 return node
-            return Label(node, setting.choices and {*setting.choices, *setting.properties, *spec.properties})
+            # A label that has properties but is nobody's choice may have been one of this setting's.
+            retired = {*setting.properties, *(spec.properties.keys() - self._members.keys())}
+            return Label(node, setting.choices and {*setting.choices, *retired})
         if name == self.defining and name in BUILT_IN:
             return built_in(spec, name)
         if name in spec.computed:

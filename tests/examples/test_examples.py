@@ -1,10 +1,14 @@
 """Each example's script runs, obeys its spec, and ends with a better recipe than it began with."""
 
+import re
 import runpy
+import shlex
 from pathlib import Path
 
 import pytest
 from specs import breaches
+
+from nextbatch.cli import main
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -14,6 +18,18 @@ def run(name, count):
     designs = [experiment.design for experiment in campaign.state().experiments.values()]
     assert [breaches(campaign.spec, design) for design in designs] == [[]] * count
     return campaign.experiments()
+
+
+@pytest.mark.parametrize("name", ["paint", "reaction", "perovskite", "concrete"])
+def test_the_command_of_each_page_proposes(name, tmp_path, monkeypatch, capsys):
+    [command] = re.findall(
+        r"^nextbatch (.*)", (EXAMPLES / name / "README.md").read_text("utf-8"), re.MULTILINE
+    )
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SystemExit) as done:
+        main([word.replace("examples", str(EXAMPLES)) for word in shlex.split(command)])
+    assert not done.value.code
+    assert re.search("new-3|Wrote 24 rows", "".join(capsys.readouterr()))
 
 
 def test_paint():

@@ -137,6 +137,12 @@ def test_a_spec_with_every_new_key_survives_json_toml_and_pickling():
         assert (again, again.targets["y"].possible) == (spec, (0, math.inf))
 
 
+def test_a_changed_copy_of_a_spec_has_its_own_space():
+    spec = spec_with("B >= 20")
+    assert len(space_of(spec).rules.lines) == 2
+    assert space_of(spec.model_copy(update={"rules": []})).rules.lines == []
+
+
 def test_quantities_follow_from_the_recipe_and_broadcast_with_results():
     spec = spec_with(old="y = {", new='cost = { goal = "min" }\nA = { at_most = 95 }\ny = {')
     assert (list(spec.measured), spec.exact, spec.from_results) == (

@@ -1,8 +1,8 @@
 """The spec: what may be made and what is wanted."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from pydantic import model_validator
 
@@ -69,6 +69,13 @@ class Spec(Sections):
     @cached_property
     def as_json(self) -> str:
         return self.model_dump_json(exclude_unset=True)
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Without the cached properties, which would be those of the original."""
+        copy = super().model_copy(update=update, deep=deep)
+        for cached in vars(copy).keys() - type(self).model_fields.keys():
+            del vars(copy)[cached]
+        return copy
 
     def given_results(self, told: Collection[str]) -> "Spec":
         """The spec once these targets have had results: a `cost` that was ever told is measured."""

@@ -9,6 +9,7 @@ from nextbatch.campaign.receipt import Receipt
 from nextbatch.campaign.store.experiment import Experiment
 from nextbatch.campaign.store.ledger import Ledger
 from nextbatch.campaign.store.state import State
+from nextbatch.campaign.typed import alone
 from nextbatch.errors import InputError
 from nextbatch.sheets import Source, read_records
 from nextbatch.space.weighing import Weighing
@@ -54,8 +55,10 @@ def renewed(state: State, old: Experiment, new: Experiment) -> Experiment:
 
 
 def from_grams(state: State, experiment: Experiment, values: Mapping[str, Any]) -> dict[str, Any]:
-    """The values with amounts in place of those named like `Fe (g)`, which are what was really weighed."""
+    """The values, each read alone, with amounts in place of grams as really weighed, such as `Fe (g)`."""
     spec, design = state.spec, dict(experiment.design)
+    texts = {"note", *(name for name, setting in spec.settings.items() if setting.labels)}
+    values = {name: cell if name in texts else alone(cell) for name, cell in values.items()}
     grams = {name: cell for name, cell in values.items() if name.endswith(GRAMS) and name not in spec.units}
     if not grams:
         return dict(values)

@@ -3,18 +3,25 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, combinations
-from typing import TYPE_CHECKING, Any
+from itertools import chain, combinations, compress
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from nextbatch.campaign import maps
+from nextbatch.campaign.standing import Standing
+from nextbatch.campaign.store.experiment import Experiment
 from nextbatch.campaign.store.state import State
 from nextbatch.data.objectives import Goals
 from nextbatch.errors import InputError, did_you_mean
+from nextbatch.space.quantities import compute
 from nextbatch.spec.schema import Spec
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from nextbatch.figures.results import Rows
+    from nextbatch.figures.spots import Spot
 
 # Each kind of picture, and what it takes.
 KINDS = {
@@ -27,6 +34,11 @@ KINDS = {
 }
 
 
+class Drawing(NamedTuple):
+    svg: bytes
+    spots: list["Spot"]
+
+
 @dataclass(frozen=True)
 class Picture:
     name: str  # Made of positions in the spec, and never of the user's text, so it can stand in an address.
@@ -35,10 +47,12 @@ class Picture:
     figure: Callable[[], "Figure"]
     wide: bool = False
 
-    def svg(self) -> bytes:
+    def draw(self) -> Drawing:
+        from nextbatch.figures.spots import spots_in
         from nextbatch.figures.style import svg
 
-        return svg(self.figure())
+        figure = self.figure()
+        return Drawing(svg(figure), spots_in(figure))
 
 
 def result_pictures(state: State) -> list[Picture]:
@@ -49,19 +63,17 @@ def result_pictures(state: State) -> list[Picture]:
         Picture(
             f"front-{first}-{second}",
             f"{names[second]} against {names[first]}",
-            "Nothing measured beats a point of the front on every goal. Bars are a prediction's sd.",
-            partial(_front, state, goals, [first, second]),
+            "Nothing measured beats a point of the front on every goal. Bars are one standard deviation.",
+            partial(_front, state, [first, second]),
         )
         for first, second in combinations(goals.columns if goals.pareto else (), 2)
         if known[:, [first, second]].all(axis=1).any()
     ]
     if goals.weighted and known[:, goals.columns].all(axis=1).any():
         caption = "The weighted mean of the goals, each divided by its scale."
-        pictures.append(
-            Picture("merit", "Best figure of merit so far", caption, partial(_merit, state, goals))
-        )
+        pictures.append(Picture("merit", "Best figure of merit so far", caption, partial(_merit, state)))
     pictures += [
-        Picture(f"best-{column}", f"Best {names[column]} so far", "", partial(_best, state, goals, column))
+        Picture(f"best-{column}", f"Best {names[column]} so far", "", partial(_best, state, column))
         for column in goals.columns or np.flatnonzero(goals.limited).tolist()
         if known[:, column].any()
     ]
@@ -81,7 +93,10 @@ def model_pictures(spec: Spec, review: Mapping[str, Any] | None) -> dict[str, li
                 Picture(f"held-out-{place}", f"{name}: predicted against measured", caption, draw)
             )
         if found["effects"]:
-            caption = "The model's mean prediction as one variable changes. It shows association, not cause."
+            caption = (
+                "The model's mean prediction as one variable changes, with a 90 % band on its shape. "
+                "It shows association, not cause."
+            )
             draw = partial(_effects, spec, name, found)
             wide = len(found["effects"]) > 1
             pictures["effects"].append(Picture(f"effects-{place}", f"What moves {name}", caption, draw, wide))
@@ -131,14 +146,35 @@ def ternary_picture(state: State, parts: Sequence[int], column: int) -> Picture:
     def figure() -> "Figure":
         from nextbatch.figures.ternary import ternary
 
-        amounts, values = state.history.values[:, parts], state.history.results[:, column]
-        utilities = Goals(spec, {}).utility(column, values)
-        pending = amounts[state.history.pending]
-        return ternary(amounts, values, utilities, pending, names, mixture.unit, _label(spec, column))
+        standing, amounts = Standing.of(state), state.history.values[:, parts]
+        values = np.where(standing.counting, standing.history.results[:, column], np.nan)
+        utilities, ids = standing.goals.utility(column, values), np.array(list(state.experiments))
+        labels = names, mixture.unit, _label(spec, column)
+        return ternary(amounts, values, utilities, state.history.pending, ids, *labels)
 
     caption = "Recipes that differ only in other variables fall on one spot, with the best on top."
     title = f"{list(spec.targets)[column]} over {', '.join(names)}"
     return Picture("-".join(map(str, ["ternary", *parts, column])), title, caption, figure)
+
+
+def map_pictures(state: State, pair: Sequence[str], target: str, base: Experiment) -> list[Picture]:
+    """The prediction over two variables, and its uncertainty, about the recipe of `base`."""
+    maps.check_map(state, pair, target)
+    places = [*map(state.spec.variables.index, pair), maps.predictable(state.spec).index(target)]
+    place = "-".join(map(str, [*places, list(state.experiments).index(base.id)]))
+    captions = {
+        f"Predicted {target}": f"Yellow is {'lower' if maps.is_minimised(state.spec, target) else 'higher'}.",
+        "How uncertain that is": "The standard deviation of a new measurement. Darker is less certain.",
+    }
+    return [
+        Picture(
+            f"map-{place}-{kind}",
+            title,
+            caption,
+            partial(maps.map_figure, state, pair, target, base, bool(kind)),
+        )
+        for kind, (title, caption) in enumerate(captions.items())
+    ]
 
 
 def _label(spec: Spec, column: int) -> str:
@@ -148,39 +184,63 @@ def _label(spec: Spec, column: int) -> str:
     return axis_label(name, spec.units[name])
 
 
-def _best(state: State, goals: Goals, column: int) -> "Figure":
+def _rows(standing: Standing) -> "Rows":
+    from nextbatch.figures.results import Rows
+
+    ids = np.array(list(standing.state.experiments))
+    return Rows(ids, standing.counting, standing.goals.meets(standing.history))
+
+
+def _best(state: State, column: int) -> "Figure":
     from nextbatch.figures.results import best_so_far
 
-    values, eligible = state.history.results[:, column], goals.within_limits(state.history.results)
-    return best_so_far(values, goals.utility(column, values), eligible, _label(state.spec, column))
+    standing = Standing.of(state)
+    values = standing.history.results[:, column]
+    utilities = standing.goals.utility(column, values)
+    return best_so_far(values, utilities, _rows(standing), _label(state.spec, column))
 
 
-def _merit(state: State, goals: Goals) -> "Figure":
+def _merit(state: State) -> "Figure":
     from nextbatch.figures.results import best_so_far
 
-    merit = goals.utilities(state.history.results)[:, 0]
-    return best_so_far(merit, merit, goals.within_limits(state.history.results), "Figure of merit")
+    standing = Standing.of(state)
+    merit = standing.goals.utilities(standing.history.results)[:, 0]
+    return best_so_far(merit, merit, _rows(standing), "Figure of merit")
 
 
-def _front(state: State, goals: Goals, pair: list[int]) -> "Figure":
-    from nextbatch.figures.results import pareto_front
+def _front(state: State, pair: list[int]) -> "Figure":
+    from nextbatch.figures.results import Proposals, pareto_front
 
-    results, names = state.history.results, list(state.spec.targets)
-    keys = [f"{names[column]}_{kind}" for kind in ("pred", "sd") for column in pair]
-    proposals = (row.proposal or {} for row in state.experiments.values() if row.status == "pending")
-    said = np.array([[each[key] for key in keys] for each in proposals if each.keys() >= set(keys)])
-    said = said.reshape(-1, 4)
-    labels = _label(state.spec, pair[0]), _label(state.spec, pair[1])
-    eligible, front = goals.within_limits(results), goals.front(results)
-    joined = len(goals.columns) == 2
-    return pareto_front(results[:, pair], eligible, front, said[:, :2], said[:, 2:], labels, joined)
+    spec, standing = state.spec, Standing.of(state)
+    names = [list(spec.targets)[column] for column in pair]
+    pending = [row for row in state.experiments.values() if row.status == "pending"]
+    # What follows from the recipe is exact, and has no prediction.
+    exact = compute(spec, spec.exact, state.history.values[state.history.pending])
+    said = np.array(
+        [
+            [
+                (exact[name][place], 0)
+                if name in exact
+                else [(row.proposal or {}).get(f"{name}_{kind}", np.nan) for kind in ("pred", "sd")]
+                for name in names
+            ]
+            for place, row in enumerate(pending)
+        ]
+    ).reshape(-1, 2, 2)
+    known = np.isfinite(said).all(axis=(1, 2))
+    ids = [row.id for row in compress(pending, known)]
+    proposed, labels = Proposals(ids, said[known, :, 0], said[known, :, 1]), [_label(spec, c) for c in pair]
+    results, joined = standing.history.results[:, pair], len(standing.goals.columns) == 2
+    return pareto_front(results, _rows(standing), standing.best, proposed, labels, joined)
 
 
 def _held_out(name: str, found: Mapping[str, Any]) -> "Figure":
     from nextbatch.figures.model import predicted_against_measured
     from nextbatch.figures.style import axis_label
 
-    return predicted_against_measured(found["held_out"], axis_label(name, found["unit"], 18))
+    return predicted_against_measured(
+        found["held_out"], axis_label(name, found["unit"], 18), found.get("log", False)
+    )
 
 
 def _effects(spec: Spec, name: str, found: Mapping[str, Any]) -> "Figure":
@@ -188,4 +248,6 @@ def _effects(spec: Spec, name: str, found: Mapping[str, Any]) -> "Figure":
     from nextbatch.figures.style import axis_label
 
     logarithmic = [variable for variable, setting in spec.settings.items() if setting.log]
-    return effects(found["effects"], axis_label(name, found["unit"], 14), logarithmic)
+    return effects(
+        found["effects"], axis_label(name, found["unit"], 14), logarithmic, found.get("log", False)
+    )

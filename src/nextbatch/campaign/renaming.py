@@ -34,7 +34,9 @@ def under_new_names(stored: dict[str, Any], event: int, later: Mapping[int, Name
             predictions = {
                 f"{old}{end}": f"{new}{end}" for old, new in names.items() for end in ("_pred", "_sd")
             }
-            stored["proposal"] = rekeyed(stored["proposal"], predictions)
+            proposal = stored["proposal"] = rekeyed(stored["proposal"], predictions)
+            if "promises" in proposal:
+                proposal["promises"] = rekeyed(proposal["promises"], names)
     return stored
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from nextbatch.figures.spots import name_points
 from nextbatch.figures.style import GREY, colour, draw_legend, draw_points, plain, shortened
 
 CORNERS = np.array([[0.0, 0.0], [1.0, 0.0], [0.5, 3**0.5 / 2]])
@@ -22,7 +23,8 @@ def ternary(
     amounts: np.ndarray,
     values: np.ndarray,
     utilities: np.ndarray,
-    proposed: np.ndarray,
+    pending: np.ndarray,
+    ids: np.ndarray,
     parts: Sequence[str],
     unit: str,
     label: str,
@@ -51,7 +53,9 @@ def ternary(
         size = 36 if len(shown) < 100 else 16 if len(shown) < 1000 else 6
         dots = draw_points(axes, *places[shown].T, c=values[shown], cmap="viridis", s=size, zorder=2)
         figure.colorbar(dots, label=label, shrink=0.7).ax.tick_params(labelsize=8)
-    if len(proposed):
-        axes.plot(*in_triangle(proposed).T, "D", label="pending", color=colour(1), mfc="none", mew=1.2, ms=5)
+    named = np.r_[shown, np.flatnonzero(pending)]
+    name_points(axes, places[named, 0], places[named, 1], ids[named])
+    if pending.any():
+        axes.plot(*places[pending].T, "D", label="pending", color=colour(1), mfc="none", mew=1.2, ms=5)
         draw_legend(figure)
     return figure

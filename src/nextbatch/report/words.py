@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from nextbatch.digits import exact, rounded
+from nextbatch.digits import exact, number, rounded
+from nextbatch.space.quantities import left_out_of
 from nextbatch.spec.schema import Spec
 from nextbatch.spec.sections import Setting, Target
 
@@ -17,6 +18,20 @@ class Amount(NamedTuple):
 def brief(value: Any) -> str:
     """A cell of the record, without the long tail of digits that a conversion or a simulator leaves."""
     return exact(rounded(value, 6) if isinstance(value, float) else value)
+
+
+def figure(value: Any) -> str:
+    """A computed quantity, whose last digits say nothing."""
+    return number(value, 4) if isinstance(value, float) else exact(value)
+
+
+def outcomes(spec: Spec) -> list[str]:
+    """The targets and computed quantities, but for a variable that has a goal."""
+    return [name for name in {**spec.targets, **spec.computed} if name not in spec.variables]
+
+
+def is_label(spec: Spec, name: str) -> bool:
+    return name in spec.settings and bool(spec.settings[name].labels)
 
 
 def titled(spec: Spec, name: str) -> str:
@@ -44,6 +59,7 @@ def range_of(setting: Setting) -> str:
         allowed = " to ".join(map(exact, setting.range))
     else:
         allowed = ", ".join(map(exact, setting.values or setting.choices or [setting.fixed]))
+    allowed += f"; only when {setting.when}" if setting.when else ""
     return allowed + ("" if setting.skip is None else f"; {exact(setting.skip)} leaves it out")
 
 
@@ -53,6 +69,10 @@ def recipe_of(spec: Spec, design: Mapping[str, Any], *, to_make: bool = False) -
     A design `to_make` keeps every digit.
     """
     shown = exact if to_make else brief
+    known = {
+        name: value for name, value in design.items() if isinstance(value, float) or is_label(spec, name)
+    }
+    left_out = left_out_of(spec, [known])[0]
 
     def amount(name: str, unit: str | None = None) -> Amount:
         value = design.get(name)
@@ -67,5 +87,6 @@ def recipe_of(spec: Spec, design: Mapping[str, Any], *, to_make: bool = False) -
         if setting.skip is not None and design.get(name) == setting.skip
         else amount(name, setting.unit)
         for name, setting in spec.settings.items()
+        if design.get(name) is not None or name not in left_out
     ]
     return [*lines, settings] if settings else lines

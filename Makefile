@@ -17,7 +17,7 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The page's test needs a browser. Where none can be installed, it is skipped, except in CI.
+# The page's tests need a browser. Where none can be installed, they are skipped, except in CI.
 chromium:
 	@command -v chromium >/dev/null || { apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium; } \
 		|| echo "Chromium could not be installed."

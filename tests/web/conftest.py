@@ -11,6 +11,7 @@ import nextbatch as nb
 from nextbatch.web.server import Server
 
 FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+FLAGS += ["--host-resolver-rules=MAP lab.test 127.0.0.1", "--no-proxy-server"]
 
 
 @pytest.fixture
@@ -79,10 +80,12 @@ class Form(HTMLParser):
             self.fields, self.inside = {}, True
         elif not self.inside or "form" in given:
             return
-        elif tag == "input" and (given.get("type") != "checkbox" or "checked" in given):
+        elif tag == "input" and (given.get("type") not in ("checkbox", "file") or "checked" in given):
             self.fields[given["name"]] = given.get("value", "on")
         elif tag in ("select", "textarea"):
             self.name = given["name"]
+            if tag == "textarea":
+                self.fields[self.name] = ""
         elif tag == "option" and (self.name not in self.fields or "selected" in given):
             self.fields[self.name] = given["value"]
 
@@ -100,27 +103,60 @@ def form():
     return lambda response, action: Form(response.text, action).fields
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
+@pytest.fixture(scope="session")
+def playwright():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
+        yield playwright
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds a program. Without it a test is skipped, except in CI."""
+
+    def find(*names):
+        found = next(filter(None, map(shutil.which, names)), None)
+        return found or (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def browser(playwright, program):
+    return playwright.chromium.launch(executable_path=program("chromium"), args=FLAGS)
 
 
 @pytest.fixture
-def page(browser, serving):
-    """A tab on our server. A script's error, a fault of the server, or a request elsewhere fails the test."""
+def visitor(browser):
+    """Opens a tab for one person. A script's error, a status 500 or a request elsewhere fails the test."""
+    from web.driving import Tab
+
+    faults = []
     with ExitStack() as stack:
-        client = stack.enter_context(serving())
-        url = str(client.base_url)
-        page, faults = stack.enter_context(browser.new_context(base_url=url)).new_page(), []
-        page.set_default_timeout(120_000)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("response", lambda response: response.status >= 500 and faults.append(response.url))
-        page.on("request", lambda sent: sent.url.startswith((url, "data:")) or faults.append(sent.url))
-        page.goto(f"/?token={client.token}")
-        yield page
+
+        def visit(url, token, **options):
+            context = stack.enter_context(browser.new_context(base_url=str(url), **options))
+            page, own = context.new_page(), (str(url), "data:")
+            page.set_default_timeout(15_000)
+            page.on("pageerror", lambda error: faults.append(error))
+            page.on("response", lambda response: response.status >= 500 and faults.append(response.url))
+            page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
+            page.on("dialog", lambda dialog: dialog.accept())
+            if token:
+                page.request.get(f"/page.css?token={token}")
+            return Tab(page)
+
+        yield visit
     assert not faults
+
+
+@pytest.fixture
+def server(serving):
+    with serving() as client:
+        yield client
+
+
+@pytest.fixture
+def tab(server, visitor):
+    return visitor(server.base_url, server.token)

@@ -40,6 +40,33 @@ def test_a_round(client, campaign):
     assert post(client, "predict", rows=[RECIPE])["rows"] == campaign.predictions([RECIPE]).rows
 
 
+def test_a_robot_can_do_what_the_page_does(serving, spec, path):
+    def send(address, text, **params):
+        return client.post(f"/api/{address}", content=text, params=params).raise_for_status().json()
+
+    table = "Fe (at%),Ni (at%),Cr (at%),hardness (HV)\n50,30,20,200.3\n40,30,30,221.7\n20,55,25,254.1\n"
+    with serving() as client:
+        assert client.get("/api/status").status_code == 409
+        assert send("draft", table, max="hardness")["spec"]["targets"]["hardness"]["goal"] == "max"
+        prices = send("properties", "part,price\nFe,1\nNi,17\nCr,9\n", of=["Fe", "Ni", "Cr"])
+        assert client.put("/api/spec", json={"spec": spec | {"properties": "a.csv"}}).status_code == 422
+        client.put("/api/spec", json={"spec": spec | {"properties": prices}}).raise_for_status()
+        first = send("upload", table, name="mine.csv", set="T=500")["added"][0]["id"]
+        batch = post(client, "ask", n=4, fix={"T": [400, 450]}, plate=6, boldness="bold")["rows"]
+        assert {row["T"] for row in batch} <= {400, 450} and batch[3]["well"] == "B1"
+        own = post(client, "add", rows=[{"id": first}])["added"][0]["id"]
+        revision = client.get("/api/status").json()["revision"]
+        event = post(client, "fail", ids=[own], revision=revision)["event"]
+        assert client.post("/api/cancel", json={"ids": [own], "revision": revision}).status_code == 409
+        post(client, "undo", event=event)
+        post(client, "correct", id=own, values={"hardness": "12.345", "density": "7,5"})
+        spec["targets"] = {"HV": spec["targets"]["hardness"], "density": {}}
+        client.put("/api/spec", json={"spec": spec, "renamed": {"hardness": "HV"}}).raise_for_status()
+        last = client.get("/api/experiments").json()["rows"][-1]
+        assert (last["id"], last["Fe"], last["HV"], last["density"]) == (own, 50, 12.345, 7.5)
+        assert len(client.get("/api/log", params={"id": own}).json()) == 4
+
+
 def test_a_key_has_one_effect_across_a_restart(campaign, serving):
     answers = []
     for _ in range(2):
@@ -154,7 +181,7 @@ def test_the_page_answers_and_takes_results_during_a_slow_ask(client, campaign, 
         asks = [pool.submit(post, client, "ask", n=1, explained=False) for _ in range(45)]
         try:
             assert began.wait(120)
-            typed = form(client.get("/batch"), "/batch/results") | {f"{id}-0": "200"}
+            typed = form(client.get("/batch"), "/batch/results") | {f"{id}:hardness": "200"}
             assert "Updated 1 experiment" in client.post("/batch/results", data=typed).text
             for view in ("/", "/experiments", "/api/status"):
                 client.get(view).raise_for_status()

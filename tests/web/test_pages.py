@@ -1,15 +1,35 @@
+import time
 from html import unescape
 
 import pytest
 
 import nextbatch as nb
+from nextbatch.spec.file import spec_dict
 
 HEADER = "Fe (at%),Ni (at%),Cr (at%),T (K),hardness (HV)\n"
-VIEWS = ["/", "/batch", "/upload", "/experiments", "/model", "/map", "/try", "/bounds", "/report.html"]
+VIEWS = [
+    "/",
+    "/batch",
+    "/upload",
+    "/experiments",
+    "/model",
+    "/map",
+    "/try",
+    "/triangle",
+    "/setup",
+    "/report.html",
+]
 
 
 def upload(client, text, address="/upload", name="lab.csv"):
     return client.post(address, files={"file": (name, text)})
+
+
+def ask(client, typed, **options):
+    address = client.post("/batch/ask", data=typed, **options).url
+    while client.get("/pulse").json()["asking"]:
+        time.sleep(0.02)
+    return client.get(address)
 
 
 def refused(response, *words):
@@ -37,32 +57,17 @@ def test_odd_addresses_get_an_answer(client, told):
         "/experiments/nothing": 404,
         "/pictures/nothing.svg": 404,
         "/pictures/ternary-0-1-99-0.svg": 422,
-        "/map?a=0&b=0": 422,
-        "/map?a=-3&b=1&c=2": 422,
+        "/triangle?a=0&b=0": 422,
+        "/triangle?a=-3&b=1&c=2": 422,
+        "/map?x=Fe&y=Fe": 422,
+        "/map?from=nothing": 422,
+        "/map?target=density": 422,
+        "/pictures/map-0-9-0-0-0.json": 404,
+        "/batch.xlsx?mass=x": 422,
         "/batch?mass=-1": 422,
         "/upload/preview?upload=gone": 422,
     }.items():
         assert client.get(address).status_code == status, address
-
-
-def test_a_table_that_does_not_fit_starts_nothing(serving, form, path):
-    with serving() as client:
-        assert client.get("/api/status").status_code == 409
-        check = upload(
-            client, HEADER + "50,30,20,500,200\n40,30,30,600,220\n20,50,30,700,250\n", "/start/upload"
-        )
-        typed = form(check, "/start") | {"t0-goal": "max", "budget": "40", "rules": "Fe + Zr <= 50"}
-        answer = client.post("/start", data=typed)
-        assert refused(answer, "Zr") and not path.exists()
-        assert form(answer, "/start") == typed
-        assert "Added 3 experiments" in client.post("/start", data=typed | {"rules": ""}).text
-        assert refused(client.post("/start", data=typed), "started already")
-    assert nb.Campaign.open(path).spec.budget == 40
-
-
-def test_the_example_spec_starts_a_campaign(serving, form):
-    with serving() as client:
-        assert "Maximise Hardness" in client.post("/start", data=form(client.get("/"), "/start")).text
 
 
 def test_an_upload_changes_nothing_until_accepted_and_can_be_undone(client, campaign, form):
@@ -71,16 +76,8 @@ def test_an_upload_changes_nothing_until_accepted_and_can_be_undone(client, camp
     for _ in range(2):
         client.post("/upload/accept", data=form(preview, "/upload/accept"))
     assert cells(campaign, "hardness") == [217]
-    client.post("/upload/undo", data=form(client.get("/upload"), "/upload/undo"))
+    client.post("/undo", data=form(client.get("/upload"), "/undo"))
     assert not cells(campaign, "id")
-
-
-def test_a_changed_row_is_offered_as_correction_or_replicate(client, campaign, form):
-    client.post("/upload/accept", data=form(upload(client, HEADER + "50,30,20,500,950\n"), "/upload/accept"))
-    preview = upload(client, HEADER + "50,30,20,500,95\n")
-    assert "Accept as corrections" in preview.text and "Accept as new samples" in preview.text
-    client.post("/upload/accept", data=form(preview, "/upload/accept"))
-    assert cells(campaign, "hardness") == [95]
 
 
 def test_a_stale_preview_is_shown_again(client, campaign, form):
@@ -91,20 +88,13 @@ def test_a_stale_preview_is_shown_again(client, campaign, form):
     assert cells(campaign, "hardness") == [222]
 
 
-def test_a_stale_batch_page_replaces_a_result_only_when_saved_again(client, campaign, form):
-    first, second = campaign.ask(2).id
-    typed = form(client.get("/batch"), "/batch/results") | {f"{first}-0": "100", f"{second}-0": "150"}
-    campaign.tell([{"id": first, "hardness": 222, "density": 8}])
-    answer = client.post("/batch/results", data=typed)
-    assert refused(answer, f"{first} has hardness 222") and cells(campaign, "hardness") == [222, None]
-    client.post("/batch/results", data=form(answer, "/batch/results"))
-    assert cells(campaign, "hardness") == [100, 150]
-
-
 @pytest.mark.parametrize("text", ["1,250", "12O", "#DIV/0!", "5 kg"])
 def test_a_doubtful_result_saves_nothing_and_stays_in_the_form(client, campaign, form, text):
     first, second = campaign.ask(2).id
-    typed = form(client.get("/batch"), "/batch/results") | {f"{first}-0": "100", f"{second}-0": text}
+    typed = form(client.get("/batch"), "/batch/results") | {
+        f"{first}:hardness": "100",
+        f"{second}:hardness": text,
+    }
     answer = client.post("/batch/results", data=typed)
     assert refused(answer, "Nothing was saved") and form(answer, "/batch/results") == typed
     assert cells(campaign, "status") == ["pending"] * 2
@@ -114,70 +104,75 @@ def test_a_stale_correction_touches_only_what_was_altered(client, campaign, form
     address = f"/experiments/{told}"
     loaded = form(client.get(address), address)
     campaign.correct(told, {"hardness": 96})
-    client.post(address, data=loaded | {"cell-3": "550"})
+    client.post(address, data=loaded | {"cell:T": "550"})
     assert (cells(campaign, "T"), cells(campaign, "hardness")) == ([550], [96])
-    answer = client.post(address, data=loaded | {"cell-4": "95"})
-    assert refused(answer, "hardness has become 96") and cells(campaign, "hardness") == [96]
+    answer = client.post(address, data=loaded | {"cell:hardness": "95"})
+    assert refused(answer, "is now 96") and cells(campaign, "hardness") == [96]
     client.post(address, data=form(answer, address))
     assert (cells(campaign, "T"), cells(campaign, "hardness")) == ([550], [95])
 
 
 def test_fail_cancel_exclude_and_bring_back(client, campaign, told):
     first, second = campaign.ask(2).id
-    stale = {"action": "fail", "was-status": "pending"}
-    assert refused(client.post(f"/experiments/{told}", data=stale), "has become done")
+
+    def mark(id, action, why=""):
+        seen = campaign.state().event.number
+        return client.post(f"/experiments/{id}", data={"action": action, "why": why, "seen": seen})
+
     for id, action in [(told, "exclude"), (first, "fail"), (second, "cancel")]:
-        client.post(f"/experiments/{id}", data={"action": action, "why": "cracked"})
+        mark(id, action, "cracked")
+    assert refused(client.post(f"/experiments/{told}", data={"action": "fail", "seen": 2}), "is now excluded")
     assert cells(campaign, "status") == ["excluded", "failed", "cancelled"]
-    client.post(f"/experiments/{told}", data={"action": "include"})
-    assert refused(
-        client.post(f"/experiments/{told}", data={"action": "cancel", "why": "my words"}), "my words"
-    )
+    mark(told, "include")
+    assert refused(mark(told, "cancel", "my words"), "my words")
     assert cells(campaign, "status")[0] == "done"
 
 
-def test_saving_the_bounds_as_they_are_changes_nothing(serving, form, path):
-    from specs import ALLOY
-
-    campaign = nb.Campaign.create(ALLOY, path)
-    before = campaign.spec
-    with serving() as client:
-        assert client.post("/bounds", data=form(client.get("/bounds"), "/bounds")).status_code == 200
-    assert campaign.spec == before
-
-
-def test_new_bounds_hold_and_a_stale_form_does_not_undo_them(client, campaign, form):
-    loaded = form(client.get("/bounds"), "/bounds")
-    assert refused(client.post("/bounds", data=loaded | {"m0-0-low": "60", "m0-1-low": "60"}), "conflict")
-    client.post("/bounds", data=loaded | {"m0-0-high": "10"})
-    answer = client.post("/bounds", data=loaded | {"budget": "77"})
-    assert refused(answer, "someone has changed") and form(answer, "/bounds")["budget"] == "77"
-    assert campaign.ask(8).Fe.max() <= 10
-
-
 def test_a_recipe_of_ones_own(client, campaign, form, told):
-    client.post("/bounds", data=form(client.get("/bounds"), "/bounds") | {"rules": "Ni <= 35"})
+    campaign.change_spec(spec_dict(campaign.spec) | {"rules": ["Ni <= 35"]})
     typed = form(client.get("/try"), "/try")
-    assert "against the spec" not in client.post("/try", data=typed).text
-    assert "bounds on T" in client.post("/try", data=typed | {"cell-3": "950"}).text
-    typed |= {"cell-0": "40", "cell-1": "40"}
+    assert "against the setup" not in client.post("/try", data=typed).text
+    assert "bounds on T" in client.post("/try", data=typed | {"cell:T": "950"}).text
+    typed |= {"cell:Fe": "40", "cell:Ni": "40"}
     answer = client.post("/try", data=typed).text
-    assert "Prediction" in answer and "Fe = 40 lies beyond" in answer and "against the spec" in answer
-    assert refused(client.post("/try", data=typed | {"cell-0": "forty"}), "forty")
+    assert "Prediction" in answer and "Fe = 40 lies beyond" in answer and "against the setup" in answer
+    assert refused(client.post("/try", data=typed | {"cell:Fe": "forty"}), "forty")
     client.post("/try", data=typed | {"action": "add"})
     assert (cells(campaign, "status"), cells(campaign, "Ni")) == (["done", "pending"], [30, 40])
 
 
 def test_an_ask_sent_twice_is_one_batch_and_a_refused_one_keeps_its_form(client, campaign, form):
-    def ask(typed):
-        address = client.post("/batch/ask", data=typed).url
-        while client.get("/pulse").json()["asking"]:
-            pass
-        return client.get(address)
-
     typed = form(client.get("/batch"), "/batch/ask") | {"n": "3", "repeat": "nothing"}
-    again = form(answer := ask(typed), "/batch/ask")
+    again = form(answer := ask(client, typed), "/batch/ask")
     assert refused(answer, "no experiment 'nothing'") and (again["n"], again["repeat"]) == ("3", "nothing")
     for _ in range(2):
-        ask(again | {"repeat": ""})
+        ask(client, again | {"repeat": ""})
     assert len(cells(campaign, "id")) == 3
+
+
+def test_an_ask_takes_lists_ticks_a_plate_and_candidates(serving, spec, path, form):
+    spec["settings"]["Mould"] = {"choices": ["Cu", "sand", "1,4-shell"]}
+    campaign = nb.Campaign.create(spec, path)
+    with serving() as client:
+        typed = form(client.get("/batch"), "/batch/ask") | {"n": "6", "fix:T": "400; 450", "plate": "6"}
+        del typed["have:Mould:Cu"], typed["have:alloy:Cr"]
+        assert 'aria-label="Well B3, pending"' in ask(client, typed).text
+        batch = campaign.pending().frame()
+        assert set(batch["T"]) <= {400, 450} and "Cu" not in set(batch.Mould) and not batch.Cr.any()
+        listed = {"file": ("list.csv", "Fe (at%),Ni (at%),Cr (at%),T (K),Mould\n11,22,67,300,Cu\n")}
+        ask(client, form(client.get("/batch"), "/batch/ask") | {"n": "1"}, files=listed)
+    assert cells(campaign, "Cr")[-1] == 67
+
+
+def test_a_table_may_be_candidates_related_work_or_in_another_code_page(client, campaign, form, told):
+    def accept(preview, **how):
+        shown = client.get(preview.url.copy_merge_params(how))
+        client.post("/upload/accept", data=form(shown, "/upload/accept"))
+
+    accept(upload(client, HEADER + "10,10,80,300,\n20,20,60,300,\n"), blank="candidates")
+    assert len(campaign.state().candidates) == 2 and "among the 2 candidates" in client.get("/batch").text
+    cyrillic = (HEADER.strip() + ",note\n40,40,20,500,210,трещина\n").encode("cp1251")
+    preview = upload(client, cyrillic, name="last year.csv")
+    assert "choose its language" in preview.text
+    accept(client.post("/upload/related", data=form(preview, "/upload/related")), encoding="cp1251")
+    assert (cells(campaign, "Source"), cells(campaign, "note")[-1]) == (["ours", "earlier work"], "трещина")

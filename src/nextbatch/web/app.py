@@ -9,17 +9,36 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
 import nextbatch
-from nextbatch.campaign import KeyReused, StorageError
+from nextbatch.campaign import KeyReused, Overtaken, StorageError
 from nextbatch.errors import InputError
 from nextbatch.limits import MAX_FILE_BYTES, MEGABYTE
 from nextbatch.web import api
 from nextbatch.web.bench import Bench, NotStarted
 from nextbatch.web.guard import Access, Guard
-from nextbatch.web.pages import assets, batch, bounds, experiments, overview, predict, start, upload
+from nextbatch.web.pages import (
+    asking,
+    assets,
+    batch,
+    experiment,
+    experiments,
+    maps,
+    overview,
+    predict,
+    setup,
+    start,
+    upload,
+)
 from nextbatch.web.pages.views import render
 
 MAX_BODY_BYTES = MAX_FILE_BYTES + MEGABYTE  # A file, and the form around it.
-_STATUSES = {KeyReused: 409, NotStarted: 409, InputError: 422, RequestValidationError: 422, StorageError: 503}
+_STATUSES = {
+    KeyReused: 409,
+    Overtaken: 409,
+    NotStarted: 409,
+    InputError: 422,
+    RequestValidationError: 422,
+    StorageError: 503,
+}
 
 
 def create_app(path: Path, access: Access) -> FastAPI:
@@ -33,7 +52,19 @@ def create_app(path: Path, access: Access) -> FastAPI:
     )
     app.state.bench = Bench(path)
     app.include_router(api.router)
-    for page in (assets, start, overview, batch, upload, experiments, predict, bounds):
+    for page in (
+        assets,
+        start,
+        setup,
+        overview,
+        maps,
+        asking,
+        batch,
+        upload,
+        experiments,
+        experiment,
+        predict,
+    ):
         app.include_router(page.router, include_in_schema=False)
     for kind in (*_STATUSES, HTTPException):
         app.add_exception_handler(kind, _refuse)
@@ -53,7 +84,7 @@ def _refuse(request: Request, error: Exception) -> Response:
     message = message.encode(errors="replace").decode()  # JSON can spell half a character, and UTF-8 cannot.
     if request.scope["path"].startswith("/api/"):
         if isinstance(error, NotStarted):
-            message = "There is no campaign yet. Start one on the page, or with `nextbatch init`."
+            message = "There is no campaign yet. Start one on the page, or with PUT /api/spec."
         return JSONResponse({"detail": message}, status, headers)
     if isinstance(error, NotStarted):
         return RedirectResponse("/start", 303)

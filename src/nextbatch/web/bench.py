@@ -6,6 +6,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -13,6 +14,7 @@ from anyio import CapacityLimiter
 from fastapi import Depends, Request
 
 from nextbatch.campaign import Campaign, Receipt, StorageError
+from nextbatch.campaign.pictures import Drawing
 from nextbatch.errors import InputError
 from nextbatch.sheets import Upload
 from nextbatch.spec.schema import Spec
@@ -70,7 +72,7 @@ class Bench:
         self.path = path
         self.uploads: Shelf[Upload] = Shelf(4)
         self.receipts: Shelf[Receipt] = Shelf(16)
-        self.pictures: Shelf[bytes] = Shelf(64)
+        self.pictures: Shelf[Drawing] = Shelf(64)
         self.asks: Shelf[Asking] = Shelf(16)
         self.asking: Asking | None = None  # The latest.
         self.drawing = threading.Lock()
@@ -103,17 +105,43 @@ class Bench:
             self._campaign = Campaign.create(spec, self.path)
             return self._campaign
 
+    def set_aside(self) -> Path:
+        """Gives the campaign's file another name, so that a new one can be started."""
+        with self._lock:
+            campaign = self.campaign
+            if self.asking and not self.asking.finished:
+                raise InputError("A batch is being chosen. Wait for it, and then try again.")
+            if self._reviewer:
+                self._reviewer.join()
+            aside = self.path.with_stem(f"{self.path.stem}-discarded-{datetime.now():%Y%m%d}-{self.prefix}")
+            with campaign.ledger.file.lock:  # No write is under way.
+                campaign.close()
+                self._campaign = self.asking = self.review_failure = None
+                try:
+                    return self.path.rename(aside)
+                except OSError as error:
+                    raise InputError(f"The file cannot be set aside: {error.strerror}.") from None
+
+    @property
+    def prefix(self) -> str:
+        """What tells this campaign from an earlier one at the same address. Blank if it cannot be read."""
+        try:
+            return self.campaign.state().prefix
+        except (NotStarted, InputError, StorageError):
+            return ""
+
     @property
     def reviewing(self) -> bool:
         return self._reviewer is not None and self._reviewer.is_alive()
 
     def begin_review(self) -> None:
         """Bring the stored review up to date, while views go on showing the old one."""
-        evidence = self.campaign.state().evidence
+        campaign = self.campaign
+        evidence = campaign.state().evidence
 
         def review() -> None:
             try:
-                self.campaign.review()
+                campaign.review()
                 self.review_failure = None
             except Exception as error:
                 self.review_failure = evidence, _explained(error)
@@ -136,7 +164,7 @@ class Bench:
             asking.finished = True
 
         with self._lock:
-            if (earlier := self.asks.get(key)) and earlier.form == form:
+            if (earlier := self.asks.get(key)) and not earlier.error:
                 return
             if self.asking and not self.asking.finished:
                 raise InputError("Another batch is being chosen. See it first, and then ask again.")

@@ -1,21 +1,32 @@
-"""Starting a campaign: upload a table, check the drafted spec, and go."""
+"""Starting from a table: upload it, say what each column is, and go on to the editor."""
 
 from typing import Any
 
 from fastapi import APIRouter, Request
 from starlette.responses import RedirectResponse, Response
 
-from nextbatch.campaign import Campaign
 from nextbatch.errors import InputError
-from nextbatch.sheets import Draft, draft
-from nextbatch.spec.file import load_spec, parse_spec
+from nextbatch.sheets import Draft, Upload, draft
 from nextbatch.web.bench import Bench, TheBench
+from nextbatch.web.editor.session import Editing
+from nextbatch.web.pages import setup
 from nextbatch.web.pages.forms import Fields, Posted, Queried
-from nextbatch.web.pages.spec_form import edited, fields_of
-from nextbatch.web.pages.upload import part_to_read, uploaded
-from nextbatch.web.pages.views import done, render
+from nextbatch.web.pages.reading import how_to_read, uploaded
+from nextbatch.web.pages.views import render
 
 router = APIRouter()
+MOST_RECORDED = 8  # Of more results, those with no goal start as not used, since each costs a fit.
+GOALS = {"max": "A result to maximise", "min": "A result to minimise"}
+ROLES = GOALS | {
+    "result": "Another result",
+    "part": "A part of a mixture",
+    "setting": "A setting that I choose",
+    "context": "A condition that stays fixed",
+    "computed": "Computed from other columns",
+    "property": "A property of a choice",
+    "label": "The sample's name",
+    "ignored": "Not used",
+}
 
 
 @router.get("/start")
@@ -27,53 +38,51 @@ def welcome(request: Request, bench: TheBench) -> Response:
 def receive(request: Request, bench: TheBench, form: Posted) -> Response:
     if not form.file:
         return render(request, "start.html", error="Choose a file first.")
-    return RedirectResponse(f"/start/check?upload={bench.uploads.keep(form.file)}", 303)
+    return RedirectResponse(f"/start/columns?upload={bench.uploads.keep(form.file)}", 303)
 
 
-@router.get("/start/check")
-def check(request: Request, bench: TheBench, form: Queried) -> Response:
-    return RedirectResponse("/", 303) if bench.started else _check(request, bench, form)
+@router.get("/start/columns")
+def columns(request: Request, bench: TheBench, form: Queried) -> Response:
+    return RedirectResponse("/", 303) if bench.started else _columns(request, bench, form)
 
 
-@router.post("/start")
-def start(request: Request, bench: TheBench, form: Posted) -> Response:
+@router.get("/start/setup")
+def drafted_setup(request: Request, bench: TheBench, form: Queried) -> Response:
     if bench.started:
-        raise InputError("This campaign has been started already. Its spec is under Bounds and goals.")
-    table = uploaded(bench, form) if form["upload"] else None
+        return RedirectResponse("/", 303)
     try:
-        if "text" in form or not table:
-            spec = parse_spec(form["text"])
-        else:
-            spec = load_spec(edited(_on_offer(draft(table, **part_to_read(form))), form))
-        if not table:
-            bench.start(spec)
-            return RedirectResponse("/", 303)
-        # A table that does not fit leaves no file behind, so that the spec can still be put right.
-        Campaign.create(spec).tell(table, dry_run=True, **part_to_read(form))
-        return done(bench, bench.start(spec).tell(table, **part_to_read(form)), "/")
+        drafted = _as_chosen(uploaded(bench, form), form)
     except InputError as error:
-        if table:
-            return _check(request, bench, form, str(error))
-        return render(request, "start.html", form=form, error=str(error))
+        return _columns(request, bench, form, error)
+    spec, results = drafted.data["spec"], drafted.data["targets"]
+    editing = Editing.of(spec | {"targets": results | spec.get("targets", {})})
+    for row in editing.outline.of_kind("target") if len(results) > MOST_RECORDED else ():
+        if row["name"] not in spec.get("targets", {}):
+            row.texts["goal"] = "unused"
+    form["sheet"] = drafted.sheet or form["sheet"]
+    return setup.view(request, bench, editing, form)
 
 
-def _check(request: Request, bench: Bench, typed: Fields, error: str | None = None) -> Response:
-    table = uploaded(bench, typed)
+def _as_chosen(table: Upload, form: Fields) -> Draft:
+    """The draft in which each column has the role that the form shows."""
+    chosen: dict[str, Any] = {name: role for name, role in form.under("role").items() if role in ROLES}
+    goals = {name: role for name, role in chosen.items() if role in GOALS}
+    wanted, roles = chosen | dict.fromkeys(goals, "result"), dict[str, Any]()
+    # Only what differs from the guess is imposed, though one new role may change the guess about another.
+    while True:
+        drafted = draft(table, roles=roles, goals=goals, **how_to_read(form))
+        differing = {each.name for each in drafted.columns if wanted.get(each.name, each.role) != each.role}
+        if differing <= roles.keys():
+            return drafted
+        roles |= {name: wanted[name] for name in differing}
+
+
+def _columns(request: Request, bench: Bench, form: Fields, error: object = None) -> Response:
+    table, drafted = uploaded(bench, form), None
     try:
-        drafted = draft(table, **part_to_read(typed))
+        drafted = draft(table, **how_to_read(form))
     except InputError as refusal:
-        return render(request, "check.html", file=table.name, drafted=None, form=typed, error=str(refusal))
-    plain = _on_offer(drafted)
-    unused = {*drafted.data["optional"], *drafted.data["targets"]}
-    form = Fields({**fields_of(plain, unused), "text": drafted.text, **typed})
-    context = {"file": table.name, "drafted": drafted, "plain": plain, "as_text": "text" in typed}
-    return render(request, "check.html", form=form, error=error, **context)
-
-
-def _on_offer(drafted: Draft) -> dict[str, Any]:
-    """The drafted spec with every column that could be a setting or a target."""
-    spec = drafted.data["spec"]
-    return spec | {
-        "settings": spec["settings"] | drafted.data["optional"],
-        "targets": drafted.data["targets"],
-    }
+        error = refusal
+    return render(
+        request, "columns.html", file=table.name, drafted=drafted, roles=ROLES, form=form, error=error
+    )

@@ -1,28 +1,33 @@
-"""Uploading results: see what a table would change, accept it, and take it back."""
+"""Uploading results: see what a table would change, accept it, and take any change back."""
 
 from contextlib import suppress
 from functools import partial
 from hashlib import sha256
 from typing import Any
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request
 from starlette.responses import RedirectResponse, Response
 
 from nextbatch.campaign import Campaign, Receipt
-from nextbatch.campaign.imports.changed_rows import Changed
+from nextbatch.campaign.imports.other_campaign import as_table, is_campaign_file
 from nextbatch.campaign.imports.telling import read
-from nextbatch.campaign.store.state import some
+from nextbatch.campaign.store.state import State, some
 from nextbatch.errors import InputError
 from nextbatch.sheets import Record, Upload
+from nextbatch.spec.file import load_spec, spec_dict
+from nextbatch.spec.schema import Spec
 from nextbatch.web.bench import Bench, TheBench
+from nextbatch.web.pages.conflicts import decided
 from nextbatch.web.pages.forms import Fields, Posted, Queried
+from nextbatch.web.pages.reading import how_to_read, uploaded
 from nextbatch.web.pages.views import done, render
 
 router = APIRouter()
 IMPORTS_SHOWN = 10
 CHANGES_SHOWN = 500
-NEW_ROWS_SHOWN = 5
-_CHOICES: dict[str, Changed] = {"correct": "correct", "replicate": "replicate"}
+NEW_ROWS_SHOWN = 100
+STUDY, OURS = "Source", "ours"  # The setting that tells related work from ours, if the page has to add one.
 
 
 @router.get("/upload")
@@ -44,68 +49,89 @@ def preview(request: Request, bench: TheBench, form: Queried) -> Response:
 
 @router.post("/upload/accept")
 def accept(request: Request, bench: TheBench, form: Posted) -> Response:
-    table, changed = uploaded(bench, form), _CHOICES.get(form["changed"])
-    try:
-        tell = partial(bench.campaign.tell, table, changed=changed, **part_to_read(form))
+    table = uploaded(bench, form)
+
+    def tell_as_previewed(_: State) -> Receipt:
+        tell = partial(bench.campaign.tell, table, changed=form["changed"] or None, **_options(form))  # type: ignore[arg-type]
         if _effect(tell(dry_run=True)) != form["effect"]:
             raise InputError("The campaign has changed since you saw this. Check again what would change.")
-        receipt = tell()
-    except InputError as error:
-        return _preview(request, bench, form, str(error))
-    return done(bench, receipt, "/")
+        return tell()
 
-
-@router.post("/upload/undo")
-def undo(request: Request, bench: TheBench, form: Posted) -> Response:
     try:
-        return done(bench, bench.campaign.undo(form.whole("event", "Event") or 0), "/upload")
+        return done(bench, decided(bench.campaign, tell_as_previewed), "/")
     except InputError as error:
-        return _choose(request, bench, str(error))
+        return _preview(request, bench, form, error)
 
 
-def uploaded(bench: Bench, form: Fields) -> Upload:
-    if not (table := bench.uploads.get(form["upload"])):
-        raise InputError("The server no longer holds that file. Upload it again.")
-    return table
+@router.post("/upload/related")
+def allow_related_work(bench: TheBench, form: Posted) -> Response:
+    """Adds the setting that says whose study a row is. All rows so far are ours."""
+
+    def add_setting(state: State) -> None:
+        if not _studies(state.spec):
+            data, name = spec_dict(state.spec), STUDY if STUDY not in state.spec.units else "Study"
+            data["settings"] = data.get("settings", {}) | {name: {"fixed": OURS}}
+            bench.campaign.change_spec(load_spec(data), earlier={name: OURS})
+
+    decided(bench.campaign, add_setting)
+    related = {f"set:{_studies(bench.campaign.spec)[0]}": "earlier work"}
+    return RedirectResponse(f"/upload/preview?{urlencode(form | related)}", 303)
 
 
-def part_to_read(form: Fields) -> dict[str, Any]:
-    return {
-        "sheet": form["sheet"] or None,
-        "where": {form["column"]: form["value"]} if form["column"] else {},
+@router.post("/undo")
+def undo(request: Request, bench: TheBench, form: Posted) -> Response:
+    back = form["back"] if form["back"].startswith(("/batch", "/upload", "/experiments")) else "/"
+    receipt = bench.campaign.undo(form.whole("event", "Event") or 0)
+    return done(bench, receipt, "/experiments" if back.rpartition("/")[2] in receipt.removed else back)
+
+
+def _options(form: Fields) -> dict[str, Any]:
+    given = {name: text for name, text in form.under("set").items() if text}
+    return how_to_read(form) | {
+        "blank": form["blank"] or None,
+        "set": given,
+        "lenient": bool(form["lenient"]),
     }
 
 
-def _choose(request: Request, bench: Bench, error: str | None = None) -> Response:
+def _studies(spec: Spec) -> list[str]:
+    return [name for name, setting in spec.settings.items() if isinstance(setting.fixed, str)]
+
+
+def _choose(request: Request, bench: Bench, error: object = None) -> Response:
     imports = [event for event in bench.campaign.log() if event["kind"] == "tell"][-IMPORTS_SHOWN:]
     return render(request, "upload.html", imports=imports[::-1], error=error)
 
 
-def _preview(request: Request, bench: Bench, form: Fields, error: str | None = None) -> Response:
+def _preview(request: Request, bench: Bench, form: Fields, error: object = None) -> Response:
     table, campaign = uploaded(bench, form), bench.campaign
     try:
-        readings = _readings(campaign, table, part_to_read(form))
-        new_rows = _new_rows(campaign, table, part_to_read(form), readings.get(""))
+        readings, records = (
+            _readings(campaign, table, _options(form)),
+            _records(campaign.state(), table, form),
+        )
     except InputError as refusal:
-        readings, new_rows, error = {}, [], str(refusal)
+        readings, records, error = {}, {}, refusal
     context = {
         "spec": campaign.spec,
-        "new_rows": new_rows,
+        "studies": _studies(campaign.spec),
+        "records": records,
         "file": table.name,
         "readings": readings,
         "rows_shown": CHANGES_SHOWN,
+        "new_rows_shown": NEW_ROWS_SHOWN,
         "some": some,
         "effect": _effect,
     }
     return render(request, "preview.html", form=form, error=error, **context)
 
 
-def _new_rows(campaign: Campaign, table: Upload, part: dict[str, Any], found: Receipt | None) -> list[Record]:
-    """The first rows to be added, as they were read, so that a wrong column or unit shows."""
-    if not found or not found.added:
-        return []
-    rows = {entry["row"] for entry in found.added[:NEW_ROWS_SHOWN]}
-    return [record for record in read(campaign.state(), table, **part).records if record.row in rows]
+def _records(state: State, table: Upload, form: Fields) -> dict[int, Record]:
+    """Each row as it was read, by its number, so that a wrong column or unit shows."""
+    options = _options(form)
+    source = as_table(table, state, options["set"]) if is_campaign_file(table) else table
+    reading = read(state, source, given=options["set"], lenient=options["lenient"], **how_to_read(form))
+    return {record.row: record for record in reading.records}
 
 
 def _effect(receipt: Receipt) -> str:
@@ -113,13 +139,13 @@ def _effect(receipt: Receipt) -> str:
     return sha256(repr(([entry["row"] for entry in receipt.added], receipt.changed)).encode()).hexdigest()
 
 
-def _readings(campaign: Campaign, table: Upload, part: dict[str, Any]) -> dict[str, Receipt]:
+def _readings(campaign: Campaign, table: Upload, options: dict[str, Any]) -> dict[str, Receipt]:
     """What the table would do. If only the user can say whether it corrects or replicates, both."""
     try:
-        return {"": campaign.tell(table, dry_run=True, **part)}
+        return {"": campaign.tell(table, dry_run=True, **options)}
     except InputError:
         # A table with any other fault is refused here too.
-        readings = {"replicate": campaign.tell(table, dry_run=True, changed="replicate", **part)}
+        readings = {"replicate": campaign.tell(table, dry_run=True, changed="replicate", **options)}
     with suppress(InputError):
-        readings = {"correct": campaign.tell(table, dry_run=True, changed="correct", **part), **readings}
+        readings = {"correct": campaign.tell(table, dry_run=True, changed="correct", **options), **readings}
     return readings

@@ -11,15 +11,26 @@ from fastapi import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from nextbatch.campaign import Receipt
+from nextbatch.campaign.editing import UNDOABLE
 from nextbatch.campaign.status import outside_sentence
 from nextbatch.limits import MAX_FILE_BYTES
 from nextbatch.report.rendering import environment
 from nextbatch.sheets.files.grids import IN_MEMORY
 from nextbatch.web.bench import Bench
-from nextbatch.web.pages.forms import Fields
+from nextbatch.web.editor.boxes import shown
+from nextbatch.web.pages.forms import Fields, field_of
+from nextbatch.web.pages.reading import ENCODINGS
+from nextbatch.web.wording import reworded
 
 templates = environment("nextbatch.web")
 templates.globals |= {"new_key": secrets.token_urlsafe, "max_file_bytes": MAX_FILE_BYTES, "linked": True}
+templates.globals |= {"field_of": field_of, "undoable": UNDOABLE, "encodings": ENCODINGS, "shown": shown}
+templates.globals["pairs"] = lambda names: [(name, name) for name in names]  # As a menu takes them.
+templates.filters["grouped"] = lambda things, key: [  # Unlike `groupby`, in the order given.
+    (value, [thing for thing in things if getattr(thing, key) == value])
+    for value in dict.fromkeys(getattr(thing, key) for thing in things)
+]
+templates.filters["reworded"] = reworded
 templates.filters["outside"] = outside_sentence
 templates.filters["origin"] = lambda source: (
     "typed in, or sent by a program" if source == IN_MEMORY else source
@@ -27,7 +38,7 @@ templates.filters["origin"] = lambda source: (
 templates.filters["when"] = lambda time: f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M}"
 
 
-def render(request: Request, template: str, /, **context: Any) -> Response:
+def render(request: Request, template: str, /, error: object = None, **context: Any) -> Response:
     """With an `error`, it is a refusal, and `form` brings back what was typed."""
     bench, query = request.app.state.bench, request.query_params
 
@@ -37,13 +48,15 @@ def render(request: Request, template: str, /, **context: Any) -> Response:
     shared = {
         "name": bench.path.stem,
         "started": bench.started,
+        "prefix": bench.prefix,
         "receipt": bench.receipts.get(query.get("done")),
         "link": link,
         "form": Fields(),
-        "error": None,
+        "error": error and reworded(error),
+        "marked": getattr(error, "field", None),
     }
     page = templates.get_template(template).render(shared | context)
-    return HTMLResponse(page, 422 if context.get("error") else 200)
+    return HTMLResponse(page, 422 if error else 200)
 
 
 def done(bench: Bench, receipt: Receipt, address: str, **query: str) -> Response:

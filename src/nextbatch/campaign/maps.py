@@ -125,4 +125,4 @@ def _side(state: State, name: str, shown: np.ndarray) -> "Side":
         of_rows = np.array([places.get(code, np.nan) for code in told])
         return Side(label, np.arange(len(levels), dtype=float), levels, False, of_rows)
     inside = np.where((levels[0] <= told) & (told <= levels[-1]), told, np.nan)
-    return Side(label, levels, None, name in spec.settings and spec.settings[name].log, inside)
+    return Side(label, levels, None, name in spec.settings and bool(spec.settings[name].log), inside)

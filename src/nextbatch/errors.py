@@ -1,12 +1,18 @@
 """The error that bad input raises, and help in wording it."""
 
+import math
 from collections.abc import Iterable
 from difflib import get_close_matches
-from numbers import Integral
+from numbers import Integral, Real
 
 
 class InputError(ValueError):
     """Something that the user gave cannot be used. The message names the place and the cause."""
+
+
+def check_amount(name: str, amount: object) -> None:
+    if isinstance(amount, bool) or not isinstance(amount, Real) or not 0 < float(amount) < math.inf:
+        raise InputError(f"{name} is a number above 0, not {amount!r:.80}.")
 
 
 def check_count(name: str, count: object, least: int = 1) -> None:

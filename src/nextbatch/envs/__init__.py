@@ -12,3 +12,4 @@ register(
     max_episode_steps=100,
 )
 register("nextbatch/Design-v0", "nextbatch.envs.design:Design")
+register("nextbatch/CheapTests-v0", "nextbatch.envs.cheap_tests:CheapTests")

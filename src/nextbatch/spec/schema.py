@@ -8,6 +8,7 @@ from pydantic import model_validator
 
 from nextbatch.errors import did_you_mean
 from nextbatch.spec.checks import check_whole
+from nextbatch.spec.efforts import Tests, tests_of
 from nextbatch.spec.language.expressions import Expressions
 from nextbatch.spec.language.tree import label_code
 from nextbatch.spec.sections import Inconsistent, Sections, Target
@@ -22,7 +23,7 @@ class Spec(Sections):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         check_whole(self)
-        _ = self.expressions
+        _ = self.expressions, self.tests
         for name, target in self.targets.items():
             if target.prior is not None and (cause := self._objection_to_prior(name, target.prior)):
                 raise Inconsistent(cause, "targets", name, "prior")
@@ -65,6 +66,11 @@ class Spec(Sections):
             for name, node in self.expressions.quantities.items()
             if node.results
         }
+
+    @cached_property
+    def tests(self) -> Tests | None:
+        """The tests to choose among, where any target has an effort."""
+        return tests_of(self)
 
     @cached_property
     def as_json(self) -> str:

@@ -232,6 +232,8 @@ class Target(Section):
     possible: tuple[Unbounded, Unbounded] | None = None
     log: bool | None = None
     prior: str | None = None  # A computed quantity that is a rough model of it.
+    effort: Number | None = Field(default=None, gt=0)  # Of one test, in any one unit.
+    test: str | None = None  # The target whose test also gives this one.
     measured: bool = False  # Makes a result of `cost`, where prices would let it be computed.
     unit: str | None = None
     column: str | None = None
@@ -263,7 +265,7 @@ class Target(Section):
 class Sections(Section):
     seed: Count | None = Field(default=None, ge=0, lt=2**63)
     strategy: str = "auto"
-    budget: Count | None = Field(default=None, ge=1)
+    budget: Count | Number | None = Field(default=None, gt=0)  # In experiments, or with efforts in effort.
     boldness: Boldness = "balanced"
     rules: list[str] = []
     header: list[str] = []  # The columns, in order, of a table that has no header row.

@@ -1,0 +1,1 @@
+"""Which test to buy next, where a cheap one foretells the costly one."""

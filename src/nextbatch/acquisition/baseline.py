@@ -17,8 +17,9 @@ class Baseline:
         self.spreads = np.where((spreads := utilities.std(axis=0)) > 0, spreads, 1)
         feasible = np.flatnonzero(violations == 0)
         self.front_rows = feasible[non_dominated(utilities[feasible])]
-        # While no design meets the limits, the bar is at the worst.
-        self.front = utilities[self.front_rows] if len(feasible) else utilities.min(axis=0, keepdims=True)
+        # While no design meets the limits, the bar is well below the worst, so that any that does is a gain.
+        floor = utilities.min(axis=0, keepdims=True) - 3 * np.maximum(self.spreads, objective.is_latent)
+        self.front = utilities[self.front_rows] if len(feasible) else floor
         if not objective.goals.weighted:  # A hit on an aim would leave nothing to gain.
             aimed = [objective.goals.aim(column) is not None for column in objective.columns]
             self.front = np.where(aimed or False, np.minimum(self.front, -0.005 * self.spreads), self.front)

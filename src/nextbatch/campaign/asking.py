@@ -3,20 +3,23 @@
 from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from functools import partial
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
 
 from nextbatch.campaign.batch_options import pins_of, wells_of
+from nextbatch.campaign.efforts import as_tests, effort_after_repeats, purchases
 from nextbatch.campaign.imports.telling import digest
 from nextbatch.campaign.predicting import predictions, promises, whole_recipes
+from nextbatch.campaign.review_options import USUAL_BATCH
 from nextbatch.campaign.store.experiment import Experiment
 from nextbatch.campaign.store.ledger import Ledger, Request
 from nextbatch.campaign.store.state import State, some
 from nextbatch.campaign.tables import Table, batch_table
 from nextbatch.data.history import Memory
-from nextbatch.errors import InputError, check_count, did_you_mean
+from nextbatch.errors import InputError, check_amount, check_count, did_you_mean
 from nextbatch.sheets import Source
 from nextbatch.space.grid import values_in
 from nextbatch.space.quantities import lacking_from
@@ -29,7 +32,7 @@ BOLDNESS = ("cautious", "balanced", "bold")
 
 @dataclass(frozen=True)
 class Question:
-    n: int
+    n: int | None
     fix: Mapping[str, Any] = field(default_factory=dict)
     same: Sequence[str] = ()
     repeat: Sequence[str] = ()
@@ -37,18 +40,30 @@ class Question:
     explained: bool = True  # A closed loop needs no predictions or reasons, and saves their cost.
     plate: int | str | None = None
     boldness: str | None = None
+    effort: float | None = None  # Of the whole batch.
+    budget: float | None = None  # The effort that a closed loop must not pass.
+
+    @property
+    def size(self) -> int:
+        """The most rows that the batch may have."""
+        if self.n is not None or self.effort is None:
+            return USUAL_BATCH if self.n is None else self.n
+        return MAX_BATCH if self.plate is None else len(wells_of(self.plate))
 
     def __post_init__(self) -> None:
-        check_count("n, the number of designs,", self.n, least=0 if self.repeat else 1)
+        check_count("n, the number of designs,", n := self.size, least=0 if self.repeat else 1)
         if self.boldness not in (None, *BOLDNESS):
             raise InputError(
                 f"boldness: '{self.boldness}' is not known.{did_you_mean(str(self.boldness), BOLDNESS)}"
             )
-        if self.n > MAX_BATCH:
-            raise InputError(f"A batch of {self.n:,} is past the limit of {MAX_BATCH:,} designs.")
-        if len(self.repeat) > self.n > 0:
-            raise InputError(f"A batch of {self.n} cannot hold {len(self.repeat)} repeats. Raise n.")
-        if self.plate is not None and max(self.n, len(self.repeat)) > (wells := len(wells_of(self.plate))):
+        for name, amount in {"effort": self.effort, "budget": self.budget}.items():
+            if amount is not None:
+                check_amount(name, amount)
+        if n > MAX_BATCH:
+            raise InputError(f"A batch of {n:,} is past the limit of {MAX_BATCH:,} designs.")
+        if len(self.repeat) > n > 0:
+            raise InputError(f"A batch of {n} cannot hold {len(self.repeat)} repeats. Raise n.")
+        if self.plate is not None and max(n, len(self.repeat)) > (wells := len(wells_of(self.plate))):
             raise InputError(f"A plate of {wells} wells cannot hold this batch. Ask once for each plate.")
 
 
@@ -64,7 +79,7 @@ def ask(
         state = ledger.state()
         proposed, notes, _ = _propose(state, question, progress)
         return batch_table(state.spec, proposed, notes)
-    content = {**vars(question), "candidates": digest(question.candidates)}
+    content = {**vars(question), "n": question.size, "candidates": digest(question.candidates)}
     # An option that is not used is no part of a request, so that a stored key outlasts new options.
     content = {name: value for name, value in content.items() if value is not None or name == "candidates"}
     request = Request.of(key, "ask", content) if key else None
@@ -75,7 +90,8 @@ def ask(
             with ledger.writing() as writer:
                 if _overtaken(state, writer.state, proposed):
                     continue
-                proposed = [replace(new, id=writer.state.new_id(index)) for index, new in enumerate(proposed)]
+                ids = map(writer.state.new_id, count())
+                proposed = [replace(new, id=new.id or next(ids)) for new in proposed]
                 table = batch_table(state.spec, proposed, notes)
                 writer.append("ask", "", proposed, memory=memory)
                 if request:
@@ -92,7 +108,9 @@ def _overtaken(then: State, now: State, proposed: Sequence[Experiment]) -> bool:
     if (now.round, now.spec) != (then.round, then.spec) or now.memory is not then.memory:
         return True
     told = [experiment.design for id, experiment in now.experiments.items() if id not in then.experiments]
-    return any(new.design in told for new in proposed)
+    # A follow-up is a version of the experiment as it was then, and must not overwrite a later one.
+    changed = any(now.experiments.get(new.id) is not then.experiments.get(new.id) for new in proposed)
+    return changed or any(new.design in told for new in proposed)
 
 
 def _propose(
@@ -109,8 +127,16 @@ def _propose(
     pool = None if question.candidates is None else whole_recipes(state, question.candidates)
     candidates = pool.records if pool else None
     batch, screened = Batch(state.memory), state.screened
-    if (wanted := int(question.n) - len(controls)) > 0:
-        batch = next_batch(
+    effort = effort_after_repeats(spec, question.effort, len(controls))
+    choose: Callable[..., Batch] = next_batch
+    if spec.tests:
+        from nextbatch.strategies.tested_batch import next_tests
+
+        choose = partial(
+            next_tests, bought=purchases(state, spec.tests), effort=effort, budget=question.budget
+        )
+    if (wanted := int(question.size) - len(controls)) > 0:
+        batch = choose(
             spec,
             screened.history,
             wanted,
@@ -136,7 +162,7 @@ def _propose(
         ]
     if candidates:
         for proposal, index in zip(proposals, batch.candidate_rows, strict=False):
-            proposal["candidate_row"] = candidates[index].row
+            proposal |= {} if index is None else {"candidate_row": candidates[index].row}
     if question.explained and designs and (surrogate := batch.surrogate or state.surrogate):
         reasons = explain(
             surrogate, screened.history, list(state.experiments), designs, state.scratch_memory()
@@ -157,6 +183,8 @@ def _propose(
         Experiment(design, "pending", id="", proposal=proposal)
         for design, proposal in zip(designs, proposals, strict=True)
     ]
+    if spec.tests:
+        proposed = as_tests(state, spec.tests, proposed, batch.orders, question.explained)
     return proposed, notes, batch.memory
 
 

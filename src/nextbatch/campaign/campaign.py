@@ -109,14 +109,16 @@ class Campaign:
         options = telling.Options(sheet, where, changed, blank, encoding, given, lenient)
         return telling.tell(self.ledger, table, options, dry_run=dry_run, key=key)
 
-    def ask(self, n: int = 8, **options: Any) -> "pd.DataFrame":
+    def ask(self, n: int | None = None, **options: Any) -> "pd.DataFrame":
         """The next `n` designs, which become pending. It takes the options of `propose`."""
         return _logged(self.propose(n, **options).frame())
 
     def propose(
         self,
-        n: int = 8,
+        n: int | None = None,
         *,
+        effort: float | None = None,
+        budget: float | None = None,
         fix: Mapping[str, Any] | None = None,
         same: Ids | None = None,
         repeat: Ids | None = None,
@@ -133,7 +135,8 @@ class Campaign:
 
         `fix` pins variables and `same` gives them one shared value. The recipes of the ids in `repeat` count
         among the `n`. `mass` adds the grams to weigh out, and `plate` a well. Without `explained` there are
-        no predictions or reasons, which may save a fit.
+        no predictions or reasons, which may save a fit. Where targets have efforts, `n` counts tests, and
+        `effort` is the batch's total. With neither, `n` is 8. No test takes the campaign past a `budget`.
         """
         if mass is not None:
             Weighing(self.spec, mass)  # What cannot be weighed is refused before anything is pending.
@@ -147,6 +150,8 @@ class Campaign:
             explained,
             plate=plate,
             boldness=boldness,
+            effort=effort,
+            budget=budget,
         )
         batch = asking.ask(self.ledger, question, dry_run=dry_run, key=key, progress=progress)
         return batch if mass is None else batch.weighed(mass)
@@ -162,7 +167,7 @@ class Campaign:
     def pending(self) -> Table:
         """The designs that await results, with what was predicted and said of them when proposed."""
         state = self.state()
-        waiting = (row for row in state.experiments.values() if row.status == "pending" and row.proposal)
+        waiting = (row for row in state.experiments.values() if row.is_awaited and row.proposal)
         return batch_table(state.spec, waiting)
 
     def experiments(self) -> "pd.DataFrame":

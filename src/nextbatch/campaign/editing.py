@@ -66,6 +66,8 @@ def fail(_: State, experiment: Experiment) -> Experiment:
 
 
 def cancel(_: State, experiment: Experiment) -> Experiment:
+    if experiment.is_follow_up or experiment.measure in experiment.cancelled_tests:
+        return experiment.with_follow_up(cancelled=True)
     if experiment.status not in ("pending", "cancelled"):
         raise InputError(
             f"{experiment.id} is {experiment.status}, and only a pending experiment can be cancelled. "
@@ -79,6 +81,8 @@ def exclude(_: State, experiment: Experiment) -> Experiment:
 
 
 def include(_: State, experiment: Experiment) -> Experiment:
+    if experiment.status == "done" and experiment.cancelled_tests:
+        experiment = experiment.with_follow_up(cancelled=False)
     if experiment.status == "failed":
         unread = {name: cell for name, cell in experiment.unread.items() if cell.kind != "failed"}
         experiment = replace(experiment, failed=False, unread=unread)

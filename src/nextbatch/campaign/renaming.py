@@ -37,6 +37,9 @@ def under_new_names(stored: dict[str, Any], event: int, later: Mapping[int, Name
             proposal = stored["proposal"] = rekeyed(stored["proposal"], predictions)
             if "promises" in proposal:
                 proposal["promises"] = rekeyed(proposal["promises"], names)
+            if test := proposal.get("measure"):
+                cancelled = [names.get(name, name) for name in proposal.get("cancelled", [])]
+                proposal |= {"measure": names.get(test, test), "cancelled": cancelled}
     return stored
 
 

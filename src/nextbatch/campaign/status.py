@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from nextbatch.campaign.efforts import effort_status, recipes_left
 from nextbatch.campaign.review_options import USUAL_BATCH, checked_batch, checked_worth, goal_names
 from nextbatch.campaign.screening import unchecked
 from nextbatch.campaign.standing import Standing
@@ -48,9 +49,10 @@ def status_of(ledger: Ledger) -> Status:
         seed=spec.seed,
         rounds=state.round,
         budget=spec.budget,
+        effort=effort_status(state),
         experiments=len(experiments),
         counts={name: counts[name] for name in STATUSES},
-        pending=[experiment.id for experiment in experiments if experiment.status == "pending"],
+        pending=[experiment.id for experiment in experiments if experiment.is_awaited],
         crashed=[experiment.id for experiment in experiments if experiment.crash],
         scales=standing.goals.scales,
         pareto=standing.goals.pareto,
@@ -104,6 +106,7 @@ def refresh_review(
         state.scratch_memory(),
         suspects=screened.suspects,
         earlier=earlier,
+        remaining=recipes_left(state),
         **options,
     )
     found |= {"format": REVIEW_FORMAT, "options": options, **outside_the_space(state)}

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from nextbatch.campaign.efforts import awaited_test
 from nextbatch.campaign.store.experiment import Experiment, cells_of
 from nextbatch.digits import exact, rounded
 from nextbatch.sheets import table_bytes, write_table
@@ -117,12 +118,19 @@ def batch_table(spec: Spec, experiments: Iterable[Experiment], notes: Sequence[s
     rows = [
         {"id": row.id or None}
         | {name: cell for name, cell in (row.proposal or {}).items() if name not in taken}
+        | ({"measure": awaited_test(spec.tests, row)} if spec.tests else {})
         | {**computed, **row.design}
         for row, computed in zip(
             experiments, computed_cells(spec, [row.design for row in experiments]), strict=True
         )
     ]
-    columns = ["id", *_extra(spec, rows, ["well"]), *spec.variables, *exact_columns(spec)]
+    columns = [
+        "id",
+        *["measure"] * bool(spec.tests),
+        *_extra(spec, rows, ["well"]),
+        *spec.variables,
+        *exact_columns(spec),
+    ]
     columns += [*prediction_columns(spec), *_extra(spec, rows, [*CHANCES, "extrapolates"]), "proposed_by"]
     columns += _extra(spec, rows, ["candidate_row", "reason"])
     return Table.of(spec, columns, rows, notes)

@@ -7,6 +7,7 @@ from typer import Option
 
 from nextbatch.cli import options as o
 from nextbatch.cli.terminal import grid, heading, note, print_json, progress_bar, say
+from nextbatch.digits import exact
 
 if TYPE_CHECKING:
     from nextbatch.study.backtest import Backtest
@@ -24,7 +25,7 @@ def backtest(
         int | None, Option("-n", metavar="N", min=1, help="Experiments in a batch. Default: 1 to 8, by size.")
     ] = None,
     budget: Annotated[
-        int | None, Option(metavar="N", min=1, help="End a replay after this many. Default: 200.")
+        float | None, Option(metavar="N", help="End a replay after this many, or this effort. Default: 200.")
     ] = None,
     output: Annotated[
         Path | None,
@@ -46,14 +47,14 @@ def backtest(
             strategies=strategy,
             runs=runs,
             batch=n,
-            budget=budget,
+            budget=int(budget) if budget is not None and budget % 1 == 0 else budget,
             sheet=sheet,
             where=o.pairs(where),
             progress=progress,
         )
     note(*found.notes)
     if json:
-        about = {"recipes": found.recipes, "batch": found.batch, "budget": int(found.experiments[-1])}
+        about = {"recipes": found.recipes, "batch": found.batch, "budget": found.budget}
         print_json(about | {"needed": found.rows, "plot": str(plot)})
     else:
         _show(found)
@@ -70,13 +71,13 @@ def _unused_name() -> Path:
 
 
 def _show(found: "Backtest") -> None:
-    def count(needed: int | None) -> str:
-        return f"over {found.experiments[-1]}" if needed is None else str(needed)
+    def count(needed: float | None) -> str:
+        return f"over {exact(found.budget)}" if needed is None else exact(needed)
 
     say(f"Replayed {found.recipes} recipes in batches of {found.batch}, starting with no result.")
     rows = found.rows
     for milestone in found.milestones:
-        heading(f"Experiments needed to reach {milestone}")
+        heading(f"{found.unit.capitalize()} needed to reach {milestone}")
         lines = [
             [
                 row["strategy"],

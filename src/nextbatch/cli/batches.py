@@ -17,7 +17,12 @@ if TYPE_CHECKING:
 
 def ask(
     path: o.CampaignPath,
-    n: o.Count = 8,
+    n: Annotated[
+        int | None, Option("-n", metavar="N", help="How many designs, or tests. Default: 8.")
+    ] = None,
+    effort: Annotated[
+        float | None, Option(help="In place of -n: the effort of all the tests together.")
+    ] = None,
     output: o.Output = None,
     fix: o.Fix = None,
     same: o.Same = None,
@@ -41,6 +46,7 @@ def ask(
     with progress_bar("Choosing designs") as progress:
         batch = campaign.propose(
             n,
+            effort=effort,
             fix=o.pairs(fix),
             same=same,
             repeat=repeat,

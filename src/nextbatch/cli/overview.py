@@ -60,11 +60,14 @@ def status(
 
 
 def show_standing(state: "State", found: "Status") -> None:
+    from nextbatch.campaign.efforts import effort_sentence
     from nextbatch.campaign.store.state import some
 
     say(found.summary, "bold")
     budget = f", budget {found['budget']}" if found["budget"] else ""
     say(f"Strategy {found['strategy']}, seed {found['seed']}{budget}, batches asked for: {found['rounds']}.")
+    if found["effort"]:
+        say(effort_sentence(found["effort"]))
     for name in ("pending", "crashed"):
         if found[name]:
             say(f"{name.capitalize()}: {state.with_labels(some(found[name], 8))}.")

@@ -19,8 +19,10 @@ def run(
         Option(metavar="CMD", help="Reads a design as JSON on standard input, and prints its result last."),
     ],
     budget: Annotated[
-        int | None,
-        Option(metavar="N", min=1, help="Stop at this many experiments in all. Default: the spec's."),
+        float | None,
+        Option(
+            metavar="N", help="Stop at this many experiments in all, or this effort. Default: the spec's."
+        ),
     ] = None,
     workers: Annotated[int | None, Option(metavar="K", min=1, help="How many run at a time.")] = None,
     timeout: Annotated[float | None, Option(metavar="SECONDS", help="The time limit of one call.")] = None,
@@ -33,8 +35,9 @@ def run(
     from nextbatch.campaign.loop.command import run_command
 
     campaign = o.opened(path)
-    if not (budget := budget or campaign.spec.budget):
+    if (budget := campaign.spec.budget if budget is None else budget) is None:
         raise InputError("Say when to stop: give --budget N, or a budget in the spec.")
+    budget = int(budget) if budget % 1 == 0 else budget
     before = campaign.state().event
     # A cluster's queue sends SIGTERM, and a closed terminal SIGHUP. Neither must leave the commands running.
     endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
@@ -64,7 +67,8 @@ def run(
         for ending, handler in handlers.items():
             signal.signal(ending, handler)
     if campaign.state().event == before:
-        note(f"Nothing was run: the budget of {budget} counts the experiments that the campaign already has.")
+        what = "effort" if campaign.spec.tests else "experiments"
+        note(f"Nothing was run: the budget of {budget} counts the {what} that the campaign already has.")
     if review:
         review_quietly(campaign)
     status = campaign.status(refresh=False)

@@ -24,6 +24,8 @@ def show_designs(spec: "Spec", rows: Sequence[Row]) -> None:
     absent = [name for name in parts if all(row.get(name) == 0 for row in rows)]
     absent = absent if len(spec.variables) > MANY_VARIABLES else []
     columns = {"id": [row.get("id") or f"#{place}" for place, row in enumerate(rows, 1)]}
+    if spec.tests:
+        columns["measure"] = [row.get("measure") or "" for row in rows]
     if "well" not in spec.units:
         columns["well"] = [row.get("well") or "" for row in rows]
     names = list(dict.fromkeys([*spec.units, *spec.computed]))

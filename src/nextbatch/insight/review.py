@@ -43,18 +43,19 @@ def review(
     batch: int,
     suspects: Sequence[Suspect] = (),
     earlier: Mapping[str, Any] | None = None,
+    remaining: int | None = None,
 ) -> dict[str, Any]:
     """Gives plain data of bounded size, fit for JSON. `history` is without the results of the `suspects`.
 
     `worth` is the gain that counts, by target, in its unit. `earlier` is the last review's `stopping`, if
-    only new results have come since.
+    only new results have come since. A budget of effort can pay for `remaining` more recipes.
     """
     with one_thread():
         work = Review(spec, history, ids, memory)
         work.list_suspects(suspects)
         work.examine()
         work.find_best()
-        work.look_ahead(worth, batch, earlier)
+        work.look_ahead(worth, batch, earlier, remaining)
     sections = [
         {"key": key, "title": title, "lines": work.lines[key], "warning": key in work.warnings}
         for key, title in TITLES.items()
@@ -174,7 +175,13 @@ class Review:
         verdicts = [self.found["targets"].get(name, {}).get("verdict") for name in self.wanted]
         return replace(outlook, blind={*verdicts} == {"nothing"})
 
-    def look_ahead(self, stated: Mapping[str, float], batch: int, earlier: Mapping[str, Any] | None) -> None:
+    def look_ahead(
+        self,
+        stated: Mapping[str, float],
+        batch: int,
+        earlier: Mapping[str, Any] | None,
+        remaining: int | None,
+    ) -> None:
         spec, history, lines = self.spec, self.history, self.lines["stopping"]
         if not self.modelled or np.count_nonzero(history.measured) < stopping.LEAST_RESULTS:
             return
@@ -188,7 +195,8 @@ class Review:
         gains = {name: each.gain for name, each in worth.items()}
         outlook = self.outlook(gains)
         made = np.count_nonzero(history.ours & ~history.pending & (history.status != "cancelled"))
-        remaining = None if spec.budget is None else max(spec.budget - int(made), 0)
+        if spec.budget is not None and not spec.tests:
+            remaining = max(int(spec.budget - made), 0)
         goals = [name for name in self.wanted if spec.targets[name].goal is not None] or self.wanted
         known, standing = [name in self.known for name in goals], earlier if stands else None
         found = self.found["stopping"] = {

@@ -63,7 +63,7 @@ def standing(state: State, status: Status) -> dict[str, Any]:
 
 
 def pending_of(state: State) -> list[Experiment]:
-    return [experiment for experiment in state.experiments.values() if experiment.status == "pending"]
+    return [experiment for experiment in state.experiments.values() if experiment.is_awaited]
 
 
 def cells_with_computed(spec: Spec, experiment: Experiment) -> dict[str, Any]:

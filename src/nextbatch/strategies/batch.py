@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from nextbatch.data.history import History, Memory
+from nextbatch.data.purchases import Order
 from nextbatch.models.surrogate import Surrogate
 from nextbatch.models.threads import one_thread
 from nextbatch.space.grid import Pin, column_to
@@ -26,7 +27,9 @@ class Batch:
     memory: Memory  # To store whole, and to pass to the next call.
     designs: list[Design] = field(default_factory=list)
     proposed_by: list[str] = field(default_factory=list)
-    candidate_rows: list[int] = field(default_factory=list)  # Of each design, where candidates were given.
+    # Of each design, where candidates were given. A follow-up has none.
+    candidate_rows: list[int | None] = field(default_factory=list)
+    orders: list[Order] = field(default_factory=list)  # Of each design, where the spec gives efforts.
     notes: list[str] = field(default_factory=list)
     surrogate: Surrogate | None = None  # Where the strategy fitted it.
     round: Round | None = None
@@ -52,23 +55,13 @@ def next_batch(
     progress: Callable[[int, int], None] | None = None,
 ) -> Batch:
     """Up to `n` designs. `fix` pins variables; those in `same` take the first design's value throughout."""
-    for name in same:
-        column_to("share", name, spec)
     batch, shared = Batch(dict(memory)), dict[str, Pin]()
     stages = stages_of(spec.strategy)
     started: dict[type[Strategy], Strategy] = {}
     earlier = np.count_nonzero(history.ours & (history.status != "cancelled"))
     with one_thread():
-        # Candidates need not lie on the grid, so they are pinned by their values and not through the space.
-        space = Space(spec, fix) if fix and candidates is None else space_of(spec)
-        round = Round(space, history, rng, batch.memory)
+        round, pool = begin(batch, spec, history, rng, fix or {}, same, candidates, boldness)
         round.size = n
-        pool = None if candidates is None else Pool(space, candidates, batch.notes)
-        if pool and fix:
-            pool.pin(fix)
-        # Whoever lists candidates vouches for them, so only a wish for caution holds those back.
-        if (boldness := boldness or spec.boldness) == "cautious" or not pool:
-            round.boldness = boldness_of(boldness, space, round.features, history, round.goals, batch.memory)
         while len(batch.designs) < n:
             if progress:
                 progress(len(batch.designs), n)
@@ -80,15 +73,43 @@ def next_batch(
             ):
                 batch.notes.append(_shortage(len(batch.designs), n, pool, bool(fix or same), round.space))
                 break
-            if settled := _to_share(spec, [name for name in same if name not in shared], batch.designs[-1]):
+            if settled := to_share(spec, [name for name in same if name not in shared], batch.designs[-1]):
                 shared |= settled
                 if pool:
                     pool.pin(shared)
                 else:
-                    round.space = Space(spec, space.pins | shared)
+                    round.space = Space(spec, round.space.pins | shared)
     if progress:
         progress(n, n)
-    if np.count_nonzero(history.measured & history.ours) > 1:
+    return finished(batch, round)
+
+
+def begin(
+    batch: Batch,
+    spec: Spec,
+    history: History,
+    rng: np.random.Generator,
+    fix: Mapping[str, Pin],
+    same: Sequence[str],
+    candidates: Sequence[Design] | None,
+    boldness: str | None,
+) -> tuple[Round, Pool | None]:
+    for name in same:
+        column_to("share", name, spec)
+    # Candidates need not lie on the grid, so they are pinned by their values and not through the space.
+    space = Space(spec, fix) if fix and candidates is None else space_of(spec)
+    round = Round(space, history, rng, batch.memory)
+    pool = None if candidates is None else Pool(space, candidates, batch.notes)
+    if pool and fix:
+        pool.pin(fix)
+    # Whoever lists candidates vouches for them, so only a wish for caution holds those back.
+    if (boldness := boldness or spec.boldness) == "cautious" or not pool:
+        round.boldness = boldness_of(boldness, space, round.features, history, round.goals, batch.memory)
+    return round, pool
+
+
+def finished(batch: Batch, round: Round) -> Batch:
+    if np.count_nonzero(round.history.measured & round.history.ours) > 1:
         round.goals.remember_scales(batch.memory)
     batch.surrogate, batch.round = round.fitted, round
     return batch
@@ -124,7 +145,7 @@ def _add_candidate(batch: Batch, strategy: Strategy, pool: Pool) -> bool:
     return True
 
 
-def _to_share(spec: Spec, names: list[str], design: Design) -> dict[str, Pin]:
+def to_share(spec: Spec, names: list[str], design: Design) -> dict[str, Pin]:
     """A setting with a `when` takes its value from the first design that has it. Others may still lack it."""
     left_out = left_out_of(spec, [design])[0] if names else []
     conditional = [spec.variables[column] for column in spec.expressions.conditions]

@@ -15,15 +15,19 @@ from nextbatch.campaign.store.state import State
 from nextbatch.data.history import History, Memory, Trial
 from nextbatch.data.objectives import Goals
 from nextbatch.data.pareto import hypervolume
-from nextbatch.errors import InputError, check_count
+from nextbatch.digits import exact
+from nextbatch.errors import InputError, check_amount, check_count
+from nextbatch.fidelity.policy import costly_only
+from nextbatch.fidelity.situation import Policy
 from nextbatch.figures.backtest import backtest_figure
 from nextbatch.figures.style import png, svg
 from nextbatch.sheets import Source
 from nextbatch.space.space import space_of
 from nextbatch.spec.file import SpecSource, load_spec, spec_dict
 from nextbatch.spec.schema import Spec
-from nextbatch.strategies.batch import check_strategy, next_batch
+from nextbatch.strategies.batch import check_strategy
 from nextbatch.strategies.pool import Pool
+from nextbatch.study.replay import Step, replay
 
 LEAST_RECIPES = 10
 MOST_EXPERIMENTS = 200
@@ -39,10 +43,18 @@ class Backtest:
     batch: int
     measure: str  # What the curves show.
     milestones: dict[str, float]  # The level of a curve at which each is reached.
-    experiments: np.ndarray  # (batches,): how many have been made after each.
+    experiments: np.ndarray  # (batches,): how many have been made after each, or the effort spent.
     curves: dict[str, np.ndarray]  # By strategy, (runs, batches). Higher is better; NaN before any counts.
     sign: float  # Turns a curve into the user's units.
     notes: list[str]
+
+    @property
+    def budget(self) -> float:
+        return _plain(self.experiments[-1])
+
+    @property
+    def unit(self) -> str:
+        return "effort" if self.spec.tests else "experiments"
 
     @property
     def rows(self) -> list[dict[str, Any]]:
@@ -53,7 +65,7 @@ class Backtest:
                 reached = curves >= level
                 needed = np.where(reached.any(axis=1), self.experiments[reached.argmax(axis=1)], np.inf)
                 quartiles = np.quantile(needed, [0.25, 0.5, 0.75], method="higher")
-                low, median, high = (int(count) if count < np.inf else None for count in quartiles)
+                low, median, high = (_plain(count) if count < np.inf else None for count in quartiles)
                 about = {"runs": len(curves), "reached": int(reached.any(axis=1).sum())}
                 figures = {"median": median, "lower_quartile": low, "upper_quartile": high}
                 rows.append({"milestone": milestone, "strategy": strategy, **about, **figures})
@@ -62,10 +74,15 @@ class Backtest:
     def plot(self, path: str | Path) -> None:
         check_plot(path := Path(path))
         figure = backtest_figure(self.experiments, self.curves, self.milestones, self.measure, self.sign)
+        figure.axes[0].set_xlabel(self.unit.capitalize())
         try:
             path.write_bytes(svg(figure) if path.suffix.lower() == ".svg" else png(figure, dpi=130))
         except OSError as error:
             raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
+
+
+def _plain(amount: float) -> float:
+    return int(amount) if amount % 1 == 0 else float(amount)
 
 
 def check_plot(path: Path) -> None:
@@ -82,19 +99,22 @@ def backtest(
     strategies: Sequence[str] | None = None,
     runs: int = 10,
     batch: int | None = None,
-    budget: int | None = None,
+    budget: float | None = None,
     sheet: str | None = None,
     where: Mapping[str, Any] | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Backtest:
     """How many experiments each strategy needs to find the table's best, beside random choice.
 
-    Each run starts with no result, and ends at the last milestone or after `budget` experiments.
+    Each run starts with no result, and ends at the last milestone or after `budget` experiments. Where
+    targets have efforts, effort takes the place of experiments, and `batch` counts tests.
     """
-    for name, count in {"runs": runs, "batch": batch, "budget": budget}.items():
+    for name, count in {"runs": runs, "batch": batch}.items():
         if count is not None:
             check_count(name, count)
     campaign = Campaign.create(spec)
+    if budget is not None:
+        (check_amount if campaign.spec.tests else check_count)("budget", budget)
     notes = list(campaign.tell(table, sheet=sheet, where=where).notes)
     spec = campaign.spec
     names = [strategies] if isinstance(strategies, str) else strategies or [spec.strategy]
@@ -103,31 +123,51 @@ def backtest(
         check_strategy(each)
     pool = _pool(campaign.state(), notes)
     score = _Score(spec, History.of(spec, pool))
+    # What one recipe takes if it gets every test that it needs to count, and no other.
+    whole = sum(test.effort for test in spec.tests.needed) if spec.tests else 1
     batch = batch or int(np.clip(len(pool) // 25, 1, 8))
-    budget = min(budget or MOST_EXPERIMENTS, len(pool))
-    experiments = np.r_[np.arange(batch, budget, batch), budget]
-    curves: dict[str, list[np.ndarray]] = defaultdict(list)
+    budget = min(budget or MOST_EXPERIMENTS * whole, len(pool) * whole)
+    if budget < whole:
+        raise InputError(f"A budget of {exact(budget)} cannot test one recipe, which takes {exact(whole)}.")
+    policies: dict[str, Policy | None] = dict.fromkeys(specs)
+    if specs and spec.tests and spec.tests.cheap:  # What the cheap tests save.
+        name = f"{next(iter(specs))}, no cheap tests"
+        specs[name], policies[name] = next(iter(specs.values())), costly_only
+    runs_of: dict[str, list[list[tuple[float, float]]]] = defaultdict(list)
     for name, each in specs.items():
         for run in range(runs):
             if progress:
-                progress(sum(map(len, curves.values())), runs * len(specs))
-            rng = np.random.default_rng([spec.seed or 0, run])
-            curves[name].append(score.curve(_replay(each, pool, experiments, score.goals, rng), experiments))
-    rng = np.random.default_rng(spec.seed)
+                progress(sum(map(len, runs_of.values())), runs * len(specs))
+            rng, memory = np.random.default_rng([spec.seed or 0, run]), Memory()
+            score.goals.remember_scales(memory)  # They define the figure of merit by which the run is judged.
+            runs_of[name].append(
+                score.progress(replay(each, pool, batch, budget, rng, memory, policies[name]))
+            )
+    rng, recipes = np.random.default_rng(spec.seed), int(budget / whole + 1e-9)
+    counts = np.r_[np.arange(batch, recipes, batch), recipes]
     for _ in range(RANDOM_RUNS):
-        batches = np.split(rng.permutation(len(pool))[:budget], experiments[:-1])
-        curves["random"].append(score.curve(iter(batches), experiments))
-    stacked = {name: np.array(each) for name, each in curves.items()}
+        batches = np.split(rng.permutation(len(pool))[:recipes], counts[:-1])
+        runs_of["random"].append(score.progress(map(Step, np.round(counts * whole, 9).tolist(), batches)))
+    ends = {spent for each in runs_of.values() for run in each for spent, _ in run}
+    experiments = np.array(sorted({*ends, *np.round(counts * whole, 9).tolist(), budget}))
+    stacked = {name: np.array([_curve(run, experiments) for run in each]) for name, each in runs_of.items()}
     return Backtest(
         spec, len(pool), batch, score.measure, score.milestones, experiments, stacked, score.sign, notes
     )
+
+
+def _curve(progress: list[tuple[float, float]], experiments: np.ndarray) -> np.ndarray:
+    spent, scores = np.array([(0, np.nan), *progress]).T
+    return scores[np.searchsorted(spent, experiments, side="right") - 1]
 
 
 def _pool(state: State, notes: list[str]) -> list[Trial]:
     """Each recipe that the spec allows, once, with the mean of its replicates."""
     spec, replicates = state.spec, defaultdict(list)
     goals = Goals(spec, {})
-    wanted = {name for column, name in enumerate(spec.targets) if goals.matters(column)}
+    judged = [name for column, name in enumerate(spec.targets) if goals.matters(column)]
+    wanted = {source for name in judged for source in spec.from_results.get(name, [name])} & {*spec.measured}
+    wanted |= {*spec.tests.by_name} if spec.tests else set()
     for experiment in state.experiments.values():
         if experiment.status in ("done", "failed"):
             replicates[tuple(map(experiment.design.get, spec.variables))].append(experiment)
@@ -150,21 +190,6 @@ def _pool(state: State, notes: list[str]) -> list[Trial]:
         )
         raise InputError(" ".join([cause, *notes]))
     return pool
-
-
-def _replay(
-    spec: Spec, pool: Sequence[Trial], experiments: np.ndarray, goals: Goals, rng: np.random.Generator
-) -> Iterator[np.ndarray]:
-    """The pool's rows that the strategy chooses, batch by batch."""
-    designs, made = [dict(trial.design) for trial in pool], list[Trial]()
-    memory: Memory = {}
-    goals.remember_scales(memory)  # They define the figure of merit by which the run is judged.
-    for count in experiments:
-        history = History.of(spec, made)
-        batch = next_batch(spec, history, count - len(made), rng, memory, candidates=designs)
-        memory = batch.memory
-        made += [pool[row] for row in batch.candidate_rows]
-        yield np.array(batch.candidate_rows, int)
 
 
 class _Score:
@@ -200,15 +225,15 @@ class _Score:
         self.measure = what + (f" ({target.unit})" if target.unit else "")
         self.sign = 1.0 if target.goal == "max" else -1.0
 
-    def curve(self, batches: Iterator[np.ndarray], experiments: np.ndarray) -> np.ndarray:
-        """The score after each batch. No further batch is drawn once the last milestone is reached."""
-        curve, found = np.full(len(experiments), np.nan), np.empty(0, int)
-        for index, rows in enumerate(batches):
+    def progress(self, steps: Iterator[Step]) -> list[tuple[float, float]]:
+        """What is spent after each batch, and the score. None is drawn once the last milestone is reached."""
+        progress, found = [], np.empty(0, int)
+        for spent, rows in steps:
             found = np.r_[found, rows[self.counts[rows]]]
-            curve[index:] = self._of(self.utilities[found])
-            if curve[index] >= max(self.milestones.values()):
+            progress.append((round(spent, 9), self._of(self.utilities[found])))
+            if progress[-1][1] >= max(self.milestones.values()):
                 break
-        return curve
+        return progress
 
     def _of(self, utilities: np.ndarray) -> float:
         if self.goals.pareto:

@@ -32,7 +32,10 @@ class Body(BaseModel):
 
 
 class Ask(Body):
-    n: int = Field(8, ge=1, le=MAX_BATCH, description="How many designs, repeats included.")
+    n: int | None = Field(
+        None, ge=1, le=MAX_BATCH, description="How many rows, repeats included. Default: 8."
+    )
+    effort: float | None = Field(None, gt=0, description="In place of n: the effort of all tests together.")
     fix: dict[Text, float | Text | list[float | Text | None]] = Field(
         {},
         description="A variable's value in this batch, or a list of them; a mixture's parts in stock.",
@@ -121,7 +124,8 @@ class Status(BaseModel):
     model_config = ConfigDict(extra="allow")
 
     revision: int = Field(description="It grows with every change.")
-    budget: int | None
+    budget: int | float | None
+    effort: dict[str, Any] | None = Field(description="Spent, pending and left, where targets have efforts.")
     experiments: int
     counts: dict[StatusName, int]
     pending: list[str]

@@ -125,8 +125,11 @@ def open_candidates(state: State) -> Reading | None:
     if not state.candidates:
         return None
     names = state.spec.variables
+    tests = state.spec.tests.needed if state.spec.tests else []  # A candidate is open to each that it lacks.
     tried = {
-        tuple(map(row.design.get, names)) for row in state.experiments.values() if row.status != "cancelled"
+        tuple(map(row.design.get, names))
+        for row in state.experiments.values()
+        if row.failed or (row.status != "cancelled" and all(row.has(test.name) for test in tests))
     }
     left = [replace(row) for row in state.candidates if tuple(map(row.design.get, names)) not in tried]
     note = f"Chosen among the candidates of {state.candidates[0].source}, of which {len(left):,} were left."

@@ -64,6 +64,8 @@ def merged(spec: Spec, experiment: Experiment, record: Record, ignore: set[str])
         note=experiment.note if "note" in ignore else with_note(experiment.note, record.note),
     )
     told = None if "status" in ignore else record.status
+    if told == "cancelled" and new.is_follow_up:
+        new = new.with_follow_up(cancelled=True)
     return replace(new, status=_status(experiment, new, told, bool(measured)))
 
 

@@ -23,9 +23,8 @@ from nextbatch.campaign.asking import Progress
 from nextbatch.campaign.campaign import Campaign
 from nextbatch.campaign.loop.cluster import dask_executor
 from nextbatch.campaign.loop.outcomes import Crash
-from nextbatch.campaign.loop.runner import Loop
+from nextbatch.campaign.loop.runner import Loop, Task
 from nextbatch.errors import InputError
-from nextbatch.spec.schema import Design
 
 OUTPUT_READ = 1 << 16  # Bytes from the end. A simulator may log gigabytes before its result.
 SHELL_WORDS = {"|", "||", "&&", ";", "<", ">", ">>", "2>&1"}
@@ -55,7 +54,7 @@ class Command:
     timeout: float | None = None
     folder: Path = field(default_factory=Path.cwd)
 
-    def __call__(self, id: str, design: Design, running: Running | None = None) -> Any:
+    def __call__(self, id: str, design: Task, running: Running | None = None) -> Any:
         """The outcome of one design."""
         running = running or Running()
         with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
@@ -86,7 +85,7 @@ class Command:
 def run_command(
     campaign: Campaign,
     line: str,
-    budget: int,
+    budget: float,
     *,
     workers: int | None = None,
     timeout: float | None = None,

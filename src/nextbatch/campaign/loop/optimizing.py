@@ -11,15 +11,17 @@ from nextbatch.campaign.asking import Progress
 from nextbatch.campaign.campaign import Campaign, Priors
 from nextbatch.campaign.loop.cluster import executor_of
 from nextbatch.campaign.loop.runner import Loop, at_once
+from nextbatch.campaign.spec_tables import read_spec
 from nextbatch.errors import InputError
-from nextbatch.spec.file import SpecSource, load_spec, spec_dict
-from nextbatch.spec.schema import Design
+from nextbatch.spec.file import SpecSource, spec_dict
+
+USUAL_BUDGET = 200  # Experiments, or costly tests.
 
 
 def optimize(
-    function: Callable[[Design], float | Mapping[str, Any] | str],
+    function: Callable[[Any], float | Mapping[str, Any] | str],
     spec: SpecSource,
-    budget: int | None = None,
+    budget: float | None = None,
     batch: int = 1,
     path: str | PathLike[str] | None = None,
     executor: Executor | None = None,
@@ -32,13 +34,18 @@ def optimize(
     The function returns a number, a dict of targets, or "failed". The budget defaults to the spec's, or 200.
     With a `path` that exists, the campaign there goes on. With an `executor`, or a Dask client, `batch`
     evaluations run at a time and none waits for another. `priors` are those of `Campaign.create`.
+
+    Where targets have efforts, the budget counts effort. The dict then also names the test to `measure`, and
+    a number answers that target.
     """
     if not callable(function):
         raise InputError(f"The first argument is the function to optimise, not {type(function).__name__}.")
     campaign = _resumed(spec, Path(path), priors) if path and Path(path).is_file() else None
     campaign = campaign or Campaign.create(spec, path, priors=priors)
     if budget is None:
-        budget = load_spec(spec).budget or 200
+        budget = read_spec(spec).budget or USUAL_BUDGET * (
+            tests.costly.effort if (tests := campaign.spec.tests) else 1
+        )
     try:
         with executor_of(executor) if hasattr(executor, "get_executor") else nullcontext(executor) as pool:
             submit: Callable[..., Future[Any]] = pool.submit if pool else at_once
@@ -55,7 +62,7 @@ def _resumed(spec: SpecSource, path: Path, priors: Priors) -> Campaign | None:
     if not path.stat().st_size:
         return None
     campaign = Campaign.open(path, priors=priors)
-    stored, given = spec_dict(campaign.spec), {"seed": campaign.spec.seed, **spec_dict(load_spec(spec))}
+    stored, given = spec_dict(campaign.spec), {"seed": campaign.spec.seed, **spec_dict(read_spec(spec))}
     if differing := [
         key for key in {**stored, **given} if key != "budget" and stored.get(key) != given.get(key)
     ]:

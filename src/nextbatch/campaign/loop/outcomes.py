@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from itertools import islice
 from typing import Any
 
+from nextbatch.campaign.efforts import awaited_test
 from nextbatch.campaign.imports.merging import merged
 from nextbatch.campaign.imports.telling import read
 from nextbatch.campaign.store.experiment import Experiment
@@ -23,22 +24,29 @@ class Crash(RuntimeError):
     """An evaluation ended without a result."""
 
 
+def asked_of(state: State, id: str) -> list[str]:
+    """The targets that answer for this experiment: all, or with efforts the one that names its test."""
+    tests = state.spec.tests
+    return [awaited_test(tests, state.experiments[id])] if tests else list(state.spec.measured)
+
+
 def reading_of(state: State, id: str, outcome: Any) -> Reading:
-    targets = state.spec.measured
+    targets, asked = state.spec.measured, asked_of(state, id)
     if hasattr(outcome, "keys"):
         cells = dict(outcome)
-    elif len(targets) == 1 or (isinstance(outcome, str) and outcome.strip().lower() == "failed"):
-        cells = dict.fromkeys(targets, outcome.item() if getattr(outcome, "size", 0) == 1 else outcome)
+    elif len(asked) == 1 or (isinstance(outcome, str) and outcome.strip().lower() == "failed"):
+        cells = dict.fromkeys(asked, outcome.item() if getattr(outcome, "size", 0) == 1 else outcome)
     else:
         raise Crash(f"It gave {outcome!r:.200}, and not a value for each of {', '.join(targets)} by name.")
-    if cells and all(name in targets and _is_number(cell) for name, cell in cells.items()):
+    if cells.keys() >= {*asked} and all(name in targets and _is_number(cell) for name, cell in cells.items()):
         results = {name: float(cell) for name, cell in cells.items()}
         return Reading("", [Record("", 1, id, results=results)], [], {})
     cells = {key: cell for key, cell in cells.items() if not _resembles_variable(state.spec, str(key))}
     reading = replace(read(state, [{**cells, "id": id}], results_expected=False), source="")
     blank = Experiment({}, "pending", id=id)
-    if all(merged(state.spec, blank, record, set()).status == "pending" for record in reading.records):
-        raise Crash(f"It gave {outcome!r:.200}, which holds no number for {' or '.join(targets)}.")
+    told = (merged(state.spec, blank, record, set()) for record in reading.records)
+    if not any(each.failed or any(map(each.has, asked)) for each in told):
+        raise Crash(f"It gave {outcome!r:.200}, which holds no number for {' or '.join(asked)}.")
     return reading
 
 

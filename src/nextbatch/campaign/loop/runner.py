@@ -1,30 +1,36 @@
 """The closed loop: ask, have a function or a command evaluate, record, until the budget is spent."""
 
 import logging
+import math
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from functools import partial
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from nextbatch.campaign.asking import Progress
 from nextbatch.campaign.campaign import Campaign
-from nextbatch.campaign.editing import edit
+from nextbatch.campaign.editing import cancel, edit
+from nextbatch.campaign.efforts import awaited_test, purchases
 from nextbatch.campaign.imports.telling import Intake
 from nextbatch.campaign.loop.cluster import LOSSES, losses_explained
-from nextbatch.campaign.loop.outcomes import Crash, check_spelling, reading_of
+from nextbatch.campaign.loop.outcomes import Crash, asked_of, check_spelling, reading_of
 from nextbatch.campaign.spec_change import outdated_designs
 from nextbatch.campaign.store.experiment import Experiment
 from nextbatch.campaign.store.state import State
-from nextbatch.errors import InputError, check_count
-from nextbatch.spec.schema import Design
+from nextbatch.data.purchases import fits
+from nextbatch.errors import InputError, check_amount, check_count
+from nextbatch.spec.schema import Value
 
 logger = logging.getLogger("nextbatch")
 
-# Starts the evaluation of one experiment, given its id and design.
-Start = Callable[[str, Design], Future[Any]]
+# A design, with None for a setting that is left out. With efforts, it also has the test to `measure`.
+Task = dict[str, Value | None]
+Start = Callable[[str, Task], Future[Any]]  # Starts the evaluation of one experiment, given its id.
 CRASHES_IN_A_ROW = 10
 
 
@@ -41,48 +47,51 @@ class Loop:
     start: Start
     width: int
     stopping: bool = False  # Once set, an evaluation that breaks off stays pending, to be run again.
-    _running: int = 0
-    _finished: SimpleQueue[Future[Ending]] = field(default_factory=SimpleQueue)
+    _running: dict[str, float] = field(default_factory=dict)  # What each takes of the budget, by id.
+    _finished: SimpleQueue[tuple[str, Future[Ending]]] = field(default_factory=SimpleQueue)
     _said: set[str] = field(default_factory=set)
 
-    def run(self, budget: int, progress: Progress | None = None) -> None:
-        """Go on until the campaign has `budget` experiments. Designs already handed out come first."""
-        check_count("budget", budget)
+    def run(self, budget: float, progress: Progress | None = None) -> None:
+        """Go on until the campaign has `budget` experiments or effort. What was handed out comes first."""
+        (check_amount if self.campaign.spec.tests else check_count)("budget", budget)
         check_count("the number of designs at a time", self.width)
         with self.campaign.ledger.turns.to_run(), losses_explained():
             try:
                 self._spend(budget, progress)
             except Exception:  # What is under way is costly, and not at fault.
-                for _ in range(self._running):
+                for _ in self._running:
                     self._finished.get()
                 raise
             finally:
                 self.stopping = True
 
-    def _spend(self, budget: int, progress: Progress | None) -> None:
+    def _spend(self, budget: float, progress: Progress | None) -> None:
         state = self.campaign.state()
-        experiments, statuses = state.experiments.values(), state.history.status[state.history.ours]
-        spent = sum(status in ("done", "failed", "excluded") for status in statuses.tolist())
-        waiting = deque(row.id for row in experiments if row.status == "pending" and row.proposal)
+        spent = _spent(state)
+        waiting = deque(row.id for row in state.experiments.values() if row.is_awaited and row.proposal)
         results, exhausted = 0, False
         crashes: list[Ending] = []
-        while spent < budget:
-            free = min(self.width - self._running, budget - spent - self._running)
-            if free > 0 and self._finished.empty() and len(crashes) < CRASHES_IN_A_ROW:
+        while True:
+            free, left = self.width - len(self._running), budget - spent - sum(self._running.values())
+            if free > 0 and left > 0 and self._finished.empty() and len(crashes) < CRASHES_IN_A_ROW:
                 if not waiting and not exhausted:
-                    waiting = self._ask(free)
-                    exhausted = len(waiting) < free
+                    wanted = free if state.spec.tests else min(free, int(left))
+                    waiting = self._ask(wanted, budget)
+                    exhausted = len(waiting) < wanted
                 if waiting:
-                    self._running += self._hand_out(waiting.popleft())
+                    self._hand_out(waiting.popleft(), left)
                     continue
             if not self._running:
                 break
-            self._running -= 1
-            ending = self._finished.get().result()
-            spent, results = spent + 1, results + (not ending.crash)
+            id, recorded = self._finished.get()
+            spent += self._running.pop(id)
+            ending = recorded.result()
+            results += not ending.crash
             crashes = [*crashes, ending] if ending.crash else []
+            if state.spec.tests:  # A result may open a follow-up, and a program may give more than was asked.
+                spent, exhausted = _spent(self.campaign.state(), self._running), False
             if progress:
-                progress(spent, budget)
+                progress(int(min(spent, budget)), math.ceil(budget))
         if len(crashes) >= CRASHES_IN_A_ROW or (crashes and not results):
             ids, cause = " ".join(ending.id for ending in crashes), crashes[-1].crash
             raise Crash(
@@ -90,8 +99,8 @@ class Loop:
                 f"To have their designs tried again, `include` them: {ids}"
             ) from cause
 
-    def _ask(self, n: int) -> deque[str]:
-        batch = self.campaign.propose(n, explained=False)
+    def _ask(self, n: int, budget: float) -> deque[str]:
+        batch = self.campaign.propose(n, explained=False, budget=budget)
         self._say(batch.notes)
         return deque(row["id"] for row in batch.rows)
 
@@ -101,19 +110,25 @@ class Loop:
                 self._said.add(note)
                 logger.warning(note)
 
-    def _hand_out(self, id: str) -> bool:
+    def _hand_out(self, id: str, left: float) -> None:
         state = self.campaign.state()
-        experiment = state.experiments[id]
-        if experiment.status != "pending":  # Someone has told or cancelled it meanwhile.
-            return False
-        if notes := outdated_designs(state.spec, [experiment]):
+        spec, experiment = state.spec, state.experiments[id]
+        if not experiment.is_awaited:  # Someone has told or cancelled it meanwhile.
+            return
+        if notes := outdated_designs(spec, [experiment]):
             self._say(notes)
-            return False
-        design = {name: value for name, value in experiment.design.items() if name in state.spec.units}
-        # The callback runs in the worker's thread, so a result never waits for a slow ask.
-        evaluation = self.start(id, design)
-        evaluation.add_done_callback(lambda done: self._finished.put(at_once(self._record, id, done)))
-        return True
+            return
+        task: Task = {name: experiment.design.get(name) for name in spec.variables}
+        cost = 1.0
+        if spec.tests:
+            test = spec.tests.by_name[awaited_test(spec.tests, experiment)]
+            task["measure"], cost = test.name, test.effort
+        if fits(cost, left):
+            # The callback runs in the worker's thread, so a result never waits for a slow ask.
+            evaluation, self._running[id] = self.start(id, task), cost
+            evaluation.add_done_callback(
+                lambda done: self._finished.put((id, at_once(self._record, id, done)))
+            )
 
     def _record(self, id: str, evaluation: Future[Any]) -> Ending:
         """Commit the outcome or the crash. What a lost worker had stays pending, and ends the loop."""
@@ -140,20 +155,26 @@ class Loop:
 
 def _stop_at_misspelling(state: State, id: str, outcome: Any) -> None:
     """Or that target would be lost for the whole budget."""
-    if hasattr(outcome, "keys") and not state.spec.targets.keys() <= set(outcome.keys()):
+    if hasattr(outcome, "keys") and not {*asked_of(state, id)} <= set(outcome.keys()):
         try:
             check_spelling(state.spec, [outcome.keys()])
         except InputError as error:
             raise InputError(f"{error} {id} gave {dict(outcome)!r:.500}; the rest of that is kept.") from None
 
 
-def _crashed(reason: str, _: State, experiment: Experiment) -> Experiment:
+def _spent(state: State, running: Collection[str] = ()) -> float:
+    """In experiments or in effort. A result may be in already for one that is still counted as running."""
+    if not (tests := state.spec.tests):
+        made = np.isin(state.history.status, ("done", "failed", "excluded"))
+        return int(np.count_nonzero(made & state.history.ours))
+    early = (state.experiments[id] for id in running if not state.experiments[id].is_awaited)
+    twice = sum(tests.by_name[awaited_test(tests, row)].effort for row in early if not row.crash)
+    return purchases(state, tests).spent(tests) - twice
+
+
+def _crashed(reason: str, state: State, experiment: Experiment) -> Experiment:
     """Cancelled and not failed, since a broken program says nothing about the recipe."""
-    return (
-        replace(experiment, status="cancelled", crash=reason)
-        if experiment.status == "pending"
-        else experiment
-    )
+    return replace(cancel(state, experiment), crash=reason) if experiment.is_awaited else experiment
 
 
 def at_once(function: Callable[..., Any], *arguments: Any) -> Future[Any]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from nextbatch.data.history import Trial
@@ -56,6 +56,41 @@ class Experiment(Trial):
         inexact = any(cell.kind in INEXACT and name not in self.design for name, cell in self.unread.items())
         return "done" if self.results or inexact else "pending"
 
+    @property
+    def measure(self) -> str | None:
+        """The test that was last asked of it, where the spec gives efforts."""
+        return (self.proposal or {}).get("measure")
+
+    @property
+    def cancelled_tests(self) -> list[str]:
+        return (self.proposal or {}).get("cancelled", [])
+
+    @property
+    def is_follow_up(self) -> bool:
+        """Whether it has results, and awaits a further test."""
+        test = self.measure
+        return (
+            self.status == "done"
+            and test is not None
+            and not (self.has(test) or test in self.cancelled_tests)
+        )
+
+    @property
+    def is_awaited(self) -> bool:
+        return self.status == "pending" or self.is_follow_up
+
+    def has(self, name: str) -> bool:
+        """Whether this target was measured, even if that gave no number."""
+        return name in self.results or (
+            name in self.unread and self.unread[name].kind in (*INEXACT, "failed")
+        )
+
+    def with_follow_up(self, *, cancelled: bool) -> "Experiment":
+        others = [test for test in self.cancelled_tests if test != self.measure]
+        return replace(
+            self, proposal={**(self.proposal or {}), "cancelled": others + cancelled * [self.measure]}
+        )
+
     def bounds(self, spec: Spec) -> dict[str, tuple[float, float]]:
         cells = ((name, cell) for name, cell in self.unread.items() if cell.kind in ("bound", "range"))
         found = (
@@ -95,6 +130,7 @@ def differences(old: Experiment, new: Experiment) -> list[dict[str, Any]]:
 
     def shown(version: Experiment) -> dict[str, Any]:
         about = {name: getattr(version, name) for name in ("status", "label", "note", "crash")}
+        about["cancelled test"] = ", ".join(version.cancelled_tests) or None
         cells = cells_of(version)
         return {
             **cells,

@@ -1,0 +1,1 @@
+"""The choice between a cheap test and a costly one."""

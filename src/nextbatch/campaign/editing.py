@@ -6,7 +6,7 @@ from typing import Any
 
 from nextbatch.campaign.imports.merging import merged
 from nextbatch.campaign.imports.telling import read
-from nextbatch.campaign.own_designs import from_grams, renewed
+from nextbatch.campaign.own_designs import as_typed, renewed
 from nextbatch.campaign.receipt import Receipt
 from nextbatch.campaign.screening import is_vouched_for
 from nextbatch.campaign.store.experiment import UNDONE, Event, Experiment, cells_of, differences
@@ -93,7 +93,7 @@ def correct(given: Mapping[str, Any]) -> Edit:
     """Sets cells as a row of a sheet would, but each to just what is given: None or "" erases a result."""
 
     def change(state: State, experiment: Experiment) -> Experiment:
-        spec, values = state.spec, from_grams(state, experiment, given)
+        spec, values = state.spec, as_typed(state, experiment, given)
         for name in values:
             if name not in (known := [*spec.units, "note"]):
                 raise InputError(f"'{name}' is not a variable or a target.{did_you_mean(name, known)}")

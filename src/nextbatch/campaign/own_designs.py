@@ -54,7 +54,7 @@ def renewed(state: State, old: Experiment, new: Experiment) -> Experiment:
     return replace(new, proposal=kept | (_predicted(state, [dict(new.design)])[0] if whole else {}))
 
 
-def from_grams(state: State, experiment: Experiment, values: Mapping[str, Any]) -> dict[str, Any]:
+def as_typed(state: State, experiment: Experiment, values: Mapping[str, Any]) -> dict[str, Any]:
     """The values, each read alone, with amounts in place of grams as really weighed, such as `Fe (g)`."""
     spec, design = state.spec, dict(experiment.design)
     texts = {"note", *(name for name, setting in spec.settings.items() if setting.labels)}

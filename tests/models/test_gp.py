@@ -76,11 +76,15 @@ def test_a_bowl_is_learned_from_few_results():
     np.testing.assert_allclose(gp.predict(points[:5] / 2)[1] ** 2, gp.joint(points[:5] / 2)[1].diagonal())
 
 
-def test_a_fantasy_removes_doubt_and_keeps_the_mean():
+@pytest.mark.parametrize("most_inverted", [0, 700])
+def test_a_fantasy_removes_doubt_and_keeps_the_mean(most_inverted, monkeypatch):
+    monkeypatch.setattr("nextbatch.models.gp.process.MOST_INVERTED", most_inverted)
     problem = NegativeLogPosterior.of(Observations.of(POINTS, RESULTS), NUMERIC, GPConfig())
     before = problem.process(prior_mode(3))
     after = before.fantasize(NEW[:2]).fantasize(NEW[1:3])
-    np.testing.assert_allclose(after.inverse_factor @ after.factor, np.eye(len(after.weights)), atol=1e-8)
+    covariance = before.joint(NEW)[1]
+    left = covariance - covariance[:, :3] @ np.linalg.solve(covariance[:3, :3], covariance[:3])
+    np.testing.assert_allclose(after.joint(NEW)[1], left, atol=1e-5)
     mean, sd = after.predict(NEW)
     np.testing.assert_allclose(mean, before.mean(NEW))
     assert sd[:3].max() < 0.01 < sd[3:].min()

@@ -95,7 +95,7 @@ def test_nothing_holds_back_a_table_that_covers_the_space():
 
 def test_a_fixed_value_that_was_never_tried_makes_every_design_extrapolate():
     batch = in_a_corner().ask(4, fix={"a": 90})
-    assert batch["extrapolates"].all() and (batch["b"][:3] <= 25).all()
+    assert batch["extrapolates"].all() and (batch["b"] <= 25).sum() >= 3
 
 
 def test_an_unknown_boldness_is_refused():

@@ -19,7 +19,7 @@ from nextbatch.models.surrogate import Surrogate
 from nextbatch.space.objections import objections
 from nextbatch.space.space import Space
 
-MOST_BASELINE = 2000
+MOST_BASELINE = 600
 MOST_FANTASIES, MOST_FAILURES = 500, 100
 MOST_BORROWED = 100  # From related work, while we have no result.
 NEGLIGIBLE_GAIN = np.log(1e-3)  # Of the results' spread.
@@ -34,19 +34,21 @@ class Acquisition:
         goals: Goals,
         values: np.ndarray,
         pending: np.ndarray,
-        means: dict[int, np.ndarray],
+        before: "Acquisition | None" = None,
     ) -> None:
-        """`values` are the baseline, which ends in the `pending` designs. `means` are those already known."""
+        """`values` are the baseline, which ends in the `pending` designs. `before` had fewer of those."""
         self.surrogate, self.pending = surrogate, pending
         self.objective = objective = Objective(surrogate, goals)
         self.limits, self.safety = Limits(objective), Safety(surrogate, values)
-        known = {column: means.get(column, np.empty(0)) for column in objective.models}
+        known = before.baseline.means if before else dict.fromkeys(objective.models, np.empty(0))
         means = {c: np.append(old, objective.models[c].mean(values[len(old) :])) for c, old in known.items()}
-        self.baseline = Baseline(objective, values, means, self.violation(means, values))
+        self.baseline: Baseline = Baseline(objective, values, means, self.violation(means, values))
         self.gain: Term = (LogEHVI if len(self.baseline.spreads) > 1 else LogEI)(objective, self.baseline)
         self.penalties: list[Term] = [self.safety] if surrogate.feasibility else []
+        self._radii: np.ndarray = before._radii if before else np.empty(0)
         if len(pending):
-            self.penalties.append(LocalPenalty(surrogate.features, pending))
+            crowding = LocalPenalty(surrogate.features, values[: -len(pending)], pending, self._radii)
+            self.penalties, self._radii = [*self.penalties, crowding], crowding.radii
 
     @classmethod
     def of(cls, surrogate: Surrogate, goals: Goals, history: History, space: Space) -> "Acquisition":
@@ -63,7 +65,7 @@ class Acquisition:
         # A failed recipe has no result to learn from, but there is nothing more to find out there.
         if history.failed.any():
             surrogate = surrogate.fantasize(history.values[history.failed][-MOST_FAILURES:])
-        acquisition = cls(surrogate, goals, values, values[:0], {})
+        acquisition = cls(surrogate, goals, values, values[:0])
         pending = history.values[history.pending][-MOST_FANTASIES:]
         return acquisition.with_pending(pending) if len(pending) else acquisition
 
@@ -71,7 +73,7 @@ class Acquisition:
         """Adds designs that are under way, as if they had come out as predicted."""
         baseline, pending = np.vstack([self.baseline.values, values]), np.vstack([self.pending, values])
         surrogate = self.surrogate.fantasize(values)
-        return Acquisition(surrogate, self.objective.goals, baseline, pending, self.baseline.means)
+        return Acquisition(surrogate, self.objective.goals, baseline, pending, self)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         posterior = self.objective.posterior(values)

@@ -1,7 +1,5 @@
 """Terms that keep the designs of a batch apart, and near what has been made."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from nextbatch.acquisition.objective import Posterior
@@ -9,8 +7,9 @@ from nextbatch.models.domain import Domain
 from nextbatch.models.encoders import Features
 from nextbatch.spec.schema import Spec
 
-# Within this share of a variable's span from a pending design, the acquisition falls as a power of distance.
-RADIUS, POWER = 0.05, 8
+# Within a radius of a pending design, the acquisition falls as a power of the distance.
+RADII, POWER = (0.05, 0.3), 8  # The least and the most, as shares of a variable's span.
+STEP_SHARE = 0.4  # Of the pending design's distance from the nearest measured one.
 TRACE = 0.02  # Of a mixture's total.
 SAME_SYSTEM_COST = np.log(3)
 OUTSIDE_COST, EXCESS_COST = 20, 40
@@ -19,16 +18,23 @@ STEP_COST = 2  # Of a step as long as the reach. Without it, uncertainty would d
 NEW_RECIPE, NEW_IDEA = 0.5, 1.0
 
 
-@dataclass(frozen=True)
 class LocalPenalty:
-    """Penalises designs near a pending one: two experiments so alike tell little more than one."""
+    """Penalises designs near a pending one: two experiments so alike tell little more than one.
 
-    features: Features
-    pending: np.ndarray
+    The further a pending design is from all that has been measured, the more room it takes.
+    """
+
+    def __init__(
+        self, features: Features, measured: np.ndarray, pending: np.ndarray, radii: np.ndarray
+    ) -> None:
+        """`radii` are those of the first pending designs, where they are known already."""
+        self.features, self.pending = features, pending
+        steps = features.distances(pending[len(radii) :], measured).min(axis=1)
+        self.radii = np.append(radii, np.clip(STEP_SHARE * steps, *RADII))
 
     def __call__(self, posterior: Posterior) -> np.ndarray:
-        nearest = self.features.distances(posterior.values, self.pending).min(axis=1)
-        return POWER * np.log(np.clip(nearest / RADIUS, 1e-9, 1))
+        nearest = (self.features.distances(posterior.values, self.pending) / self.radii).min(axis=1)
+        return POWER * np.log(np.clip(nearest, 1e-9, 1))
 
 
 def same_system_penalty(values: np.ndarray, chosen: np.ndarray, spec: Spec) -> np.ndarray:

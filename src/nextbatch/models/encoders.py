@@ -67,7 +67,7 @@ def _logarithmic(spec: Spec, history: History) -> dict[str, float]:
     """The settings that are stated or seen to span decades, and where a 0 of each is placed."""
     floors, brought = {}, history.values[history.measured & ~history.proposed]
     for name, setting in spec.settings.items():
-        if setting.log or "log" not in setting.model_fields_set:
+        if setting.log is not False:
             # A range says nothing of its scale, so there the levels that the user chose decide.
             levels = np.array(setting.values or brought[:, spec.variables.index(name)])
             levels, ends = levels[levels != setting.skip], setting.range or setting.values

@@ -43,14 +43,15 @@ class Forecast:
     @classmethod
     def of(cls, model: Model, features: Features, measured: Measurements, promised: np.ndarray) -> "Forecast":
         """`promised` has what `promises` said of each measurement when it was proposed, or NaN."""
-        sceptic = model.sceptic()
+        sketch = model.sketch()
+        sceptic = sketch.sceptic()
         exact = (
             np.isnan(measured.bounds[:, 0]) if measured.bounds is not None else np.ones(len(promised), bool)
         )
         checks = [_of_proposals(measured.results, np.where(exact[:, None], promised, np.nan))]
         if len(checks[0].outcomes) < MEMORY and exact.any():
             checks.append(
-                _of_regions(model, sceptic, features, measured.values[exact], measured.results[exact])
+                _of_regions(sketch, sceptic, features, measured.values[exact], measured.results[exact])
             )
         return cls(model, sceptic, *_calibrated(Checks(*map(np.concatenate, zip(*checks, strict=True)))))
 
@@ -102,7 +103,6 @@ def _of_regions(
     model: Model, sceptic: Model, features: Features, values: np.ndarray, results: np.ndarray
 ) -> Checks:
     """Divides the designs among a few centres that lie far apart, and holds out each region in turn."""
-    model, sceptic = model.sketch(), sceptic.sketch()
     distances = features.distances(values, values[:1])
     for _ in range(REGIONS):
         distances = np.hstack(

@@ -18,7 +18,7 @@ from nextbatch.search.shortlist import Shortlist
 from nextbatch.search.tried import Tried
 from nextbatch.space.space import Space
 from nextbatch.spec.sections import Section
-from nextbatch.strategies.boldness import Boldness
+from nextbatch.strategies.boldness import Boldness, boldness_of
 
 if TYPE_CHECKING:
     from nextbatch.strategies.initial import InitialDesign
@@ -40,7 +40,7 @@ class Round:
         self.goals = Goals.of(space.spec, history, memory)
         self.size = 1  # How many designs the batch is to have.
         self.chosen = np.empty((0, len(space.sizes)))  # As values.
-        self.boldness: Boldness | None = None
+        self.wish: str | None = None  # The boldness that was asked for, unless none applies.
         self.shortlist: Shortlist | None = None  # Of the candidates, once they have all been scored.
         self.tried = Tried(history)
         self.fitted: Surrogate | None = None
@@ -76,6 +76,12 @@ class Round:
             return self.domain
         made = history.values[history.measured & history.ours]
         return Domain(self.space, self.features, with_related_recipes(self.space.spec, history, made))
+
+    @cached_property
+    def boldness(self) -> Boldness | None:
+        if not self.wish:
+            return None
+        return boldness_of(self.wish, self.space, self.features, self.history, self.goals, self.memory)
 
     @property
     def reach(self) -> float | None:

@@ -14,7 +14,6 @@ from nextbatch.space.quantities import left_out_of
 from nextbatch.space.space import Space, space_of
 from nextbatch.spec.schema import Design, Spec
 from nextbatch.strategies.base import Proposal, Round, Strategy
-from nextbatch.strategies.boldness import boldness_of
 from nextbatch.strategies.pool import Pool
 from nextbatch.strategies.registry import check_strategy, stages_of
 from nextbatch.strategies.uniform import any_untried
@@ -104,7 +103,7 @@ def begin(
         pool.pin(fix)
     # Whoever lists candidates vouches for them, so only a wish for caution holds those back.
     if (boldness := boldness or spec.boldness) == "cautious" or not pool:
-        round.boldness = boldness_of(boldness, space, round.features, history, round.goals, batch.memory)
+        round.wish = boldness
     return round, pool
 
 

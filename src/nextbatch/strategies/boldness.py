@@ -24,11 +24,11 @@ MISS_COST = 2
 class Boldness:
     share: float  # Of the designs, that may leave the domain.
     reach: float  # How far those may go, in usual spacings of the recipes.
-    asked: int = 0  # Designs proposed before this batch, so that batches of one take their turns too.
+    asked: int = 0  # Experiments before this batch, so that batches of one take their turns too.
     ours_only: bool = False  # Otherwise the recipes of related work widen the domain.
 
     def reach_of(self, place: int) -> float:
-        """For the design at this place of the batch. The bold ones are evenly spread, and never the first."""
+        """For the design at this place of the batch. The bold ones are evenly spread."""
         turn = self.asked + place
         return self.reach if int((turn + 1) * self.share) > int(turn * self.share) else 1.0
 
@@ -58,8 +58,8 @@ def boldness_of(
         memory["boldness/table"] = np.array([checksum, confined, domain.has_ties])
     _, confined, tied = memory["boldness/table"]
     if confined and (credit := _credit(space, history, goals)) < FULL_CREDIT:
-        share, asked = min(FIRST_SHARE + SHARE_GROWTH * credit, 1), np.count_nonzero(history.proposed)
-        return Boldness(share, FIRST_REACH * REACH_GROWTH**credit, int(asked))
+        share = min(FIRST_SHARE + SHARE_GROWTH * credit, 1)
+        return Boldness(share, FIRST_REACH * REACH_GROWTH**credit, len(history))
     return Boldness(1, np.inf) if tied else None
 
 

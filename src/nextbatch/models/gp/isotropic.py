@@ -13,7 +13,7 @@ from nextbatch.models.gp.kernel import Kernel, covariance
 from nextbatch.models.gp.learning import fit_gp
 from nextbatch.models.gp.model import MOST_RECIPES, GPModel
 from nextbatch.models.gp.observations import Observations
-from nextbatch.models.gp.process import JITTER, GaussianProcess, extended_factor
+from nextbatch.models.gp.process import JITTER, GaussianProcess
 from nextbatch.models.scale import Scale
 from nextbatch.models.warp import Warp
 
@@ -50,11 +50,11 @@ def differentiable_prediction(model: GPModel, points: np.ndarray) -> tuple[np.nd
     gp, kernel = model.gp, model.gp.kernel
     between = covariance(kernel, points, gp.known, False)
     mean = between @ gp.weights
-    whitened = blas.dtrsm(1.0, gp.factor, between.T, trans_a=True, overwrite_b=True)
+    whitened = gp.whiten(between)
     sd = np.sqrt(np.maximum(kernel.variance - np.einsum("ij,ij->j", whitened, whitened), 1e-12))
 
     def pullback(by_mean: np.ndarray, by_sd: np.ndarray) -> np.ndarray:
-        solved = blas.dtrsm(1.0, gp.factor, whitened).T
+        solved = gp.unwhiten(whitened).T
         weights = by_mean[:, None] * gp.weights - (by_sd / sd)[:, None] * solved
         return kernel.amplitudes[0] * _matern_slopes(
             points, gp.known, kernel.categorical, kernel.scales[0], weights
@@ -75,7 +75,8 @@ def _extended(
         between = covariance(kernel, points[old:], known, False)
         whitened = blas.dtrsm(1.0, factor, between[:, :old].T, trans_a=True)
         posterior = between[:, old:] - whitened.T @ whitened
-        factor = extended_factor(factor, whitened, posterior, NOISE + JITTER * kernel.variance)
+        corner = np.linalg.cholesky(posterior + (NOISE + JITTER * kernel.variance) * np.eye(len(posterior))).T
+        factor = np.block([[factor.T, np.zeros(whitened.shape)], [whitened.T, corner.T]]).T
     warp = Warp.around(results).fitted(results, np.ones(2))
     return GaussianProcess(kernel, NOISE, warp, known, factor, lapack.dpotrs(factor, warp(results))[0])
 

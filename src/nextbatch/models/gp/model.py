@@ -1,6 +1,7 @@
 """A fitted Gaussian process, as a `Model`."""
 
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -14,7 +15,7 @@ from nextbatch.models.scale import Normal, Scale
 from nextbatch.models.sources import NO_GUESSES, Guesses, Trust
 
 MOST_RECIPES = 2000  # Beyond this the process is conditioned on a subset.
-LARGE_RECIPES, SKETCHED_RECIPES = 1000, 500
+LARGE_RECIPES, SKETCHED_RECIPES = 700, 350
 SCEPTIC_REACH = 0.5  # Its length scale, as a share of the usual distance between two recipes.
 
 
@@ -66,8 +67,11 @@ class GPModel(Model):
         return mean, sd
 
     def sketch(self) -> "GPModel":
-        large = len(self.seen.points) > LARGE_RECIPES
-        return self.conditioned(self.seen.subset(SKETCHED_RECIPES)) if large else self
+        return self._sketch if len(self.seen.points) > LARGE_RECIPES else self
+
+    @cached_property
+    def _sketch(self) -> "GPModel":
+        return self.conditioned(self.seen.subset(SKETCHED_RECIPES))
 
     def sceptic(self) -> "GPModel":
         """Has no trend, and forgets a result sooner: it comes back to the mean where the data end."""

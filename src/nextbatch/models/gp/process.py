@@ -11,6 +11,7 @@ from nextbatch.models.gp.observations import Observations
 from nextbatch.models.warp import Warp
 
 JITTER = 1e-9  # Of the prior variance: keeps near-equal rows from breaking the factorisation.
+MOST_INVERTED = 700  # Recipes. With more, solving with U costs less than inverting it.
 CHUNK_CELLS = 1_000_000
 
 
@@ -22,7 +23,8 @@ class GaussianProcess:
     known: np.ndarray  # (features, recipes)
     factor: np.ndarray  # U, upper triangular and in Fortran order, with K = U'U
     weights: np.ndarray  # K⁻¹ y
-    known_inverse: np.ndarray | None = None  # U⁻¹, where it was cheaper to extend than to work out.
+    # (recipes, fantasies): the columns that fantasies add to U⁻¹. Kept apart, they cost no copy of the rest.
+    border: np.ndarray | None = None
 
     @classmethod
     def conditioned(cls, kernel: Kernel, noise: float, warp: Warp, seen: Observations) -> "GaussianProcess":
@@ -44,7 +46,7 @@ class GaussianProcess:
 
     @cached_property
     def inverse_factor(self) -> np.ndarray:
-        return lapack.dtrtri(self.factor)[0] if self.known_inverse is None else self.known_inverse
+        return lapack.dtrtri(self.factor)[0]
 
     def mean(self, points: np.ndarray) -> np.ndarray:
         betweens = (self._covariance(chunk, self.kernel.basis(chunk)) for chunk in self._chunks(points))
@@ -57,7 +59,7 @@ class GaussianProcess:
             basis = self.kernel.basis(chunk)
             between = self._covariance(chunk, basis)
             means.append(between @ self.weights)
-            whitened = self._whiten(between)
+            whitened = self.whiten(between)
             variances.append(np.einsum("ij,ij->i", basis, basis) - np.einsum("ij,ij->j", whitened, whitened))
         variance = self.kernel.variance + np.concatenate(variances)
         return np.concatenate(means) + self.kernel.offset(points), np.sqrt(np.maximum(variance, 1e-12))
@@ -95,21 +97,43 @@ class GaussianProcess:
         return mean + between @ self.weights, np.sqrt(np.maximum(sd**2 - explained, 0))
 
     def fantasize(self, points: np.ndarray) -> "GaussianProcess":
-        whitened, remaining = self._joint(points)
-        factor = extended_factor(self.factor, whitened, remaining, 1e-7 * self.kernel.variance)
-        # The inverse grows by a border too, which spares a cubic cost for each design of a batch.
-        inverse, corner = self.inverse_factor, lapack.dtrtri(factor[-len(points) :, -len(points) :])[0]
+        whitened, posterior = self._joint(points)
+        posterior.flat[:: len(points) + 1] += 1e-7 * self.kernel.variance
+        corner = lapack.dtrtri(np.linalg.cholesky(posterior).T)[0]
+        earlier = np.empty((len(self.weights), 0)) if self.border is None else self.border
+        above = [earlier, -self.unwhiten(whitened) @ corner]
         return replace(
             self,
             known=np.ascontiguousarray(np.hstack([self.known, points.T])),
-            factor=factor,
             weights=np.append(self.weights, np.zeros(len(points))),
-            known_inverse=_bordered(inverse, -inverse @ whitened @ corner, corner),
+            border=np.block([above, [np.zeros((len(points), earlier.shape[1])), corner]]),
         )
+
+    def whiten(self, between: np.ndarray) -> np.ndarray:
+        """Turns (points, recipes) covariances into U'⁻¹ k, as (recipes, points). It may overwrite them."""
+        if self.border is None:
+            return self._divided(between.T, transposed=True)
+        fantasies = (between @ self.border).T
+        return np.vstack([self._divided(between[:, : len(self.factor)].T, transposed=True), fantasies])
+
+    def unwhiten(self, whitened: np.ndarray) -> np.ndarray:
+        """Multiplies by U⁻¹, which after `whiten` gives K⁻¹ k."""
+        measured = len(self.factor)
+        solved = self._divided(np.array(whitened[:measured], order="F"), transposed=False)
+        if self.border is None:
+            return solved
+        added = self.border @ whitened[measured:]
+        added[:measured] += solved
+        return added
+
+    def _divided(self, columns: np.ndarray, transposed: bool) -> np.ndarray:
+        if len(self.factor) > MOST_INVERTED:
+            return blas.dtrsm(1.0, self.factor, columns, trans_a=transposed, overwrite_b=True)
+        return blas.dtrmm(1.0, self.inverse_factor, columns, trans_a=transposed, overwrite_b=True)
 
     def _joint(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         basis = self.kernel.basis(points)
-        whitened = self._whiten(self._covariance(points, basis))
+        whitened = self.whiten(self._covariance(points, basis))
         prior = covariance(self.kernel, np.ascontiguousarray(points), np.ascontiguousarray(points.T), False)
         return whitened, prior + basis @ basis.T - whitened.T @ whitened
 
@@ -117,27 +141,9 @@ class GaussianProcess:
         between = covariance(self.kernel, np.ascontiguousarray(points), self.known, False)
         return _with_trend(between, basis, self.basis)
 
-    def _whiten(self, between: np.ndarray) -> np.ndarray:
-        """U'⁻¹ k as (recipes, points), written over `between`."""
-        return blas.dtrmm(1.0, self.inverse_factor, between.T, trans_a=True, overwrite_b=True)
-
     def _chunks(self, points: np.ndarray) -> list[np.ndarray]:
         size = max(1, CHUNK_CELLS // len(self.weights))
         return [points[start : start + size] for start in range(0, max(1, len(points)), size)]
-
-
-def extended_factor(
-    factor: np.ndarray, whitened: np.ndarray, posterior: np.ndarray, noise: float
-) -> np.ndarray:
-    """Adds points to a Cholesky factor, given their whitened and their posterior covariances."""
-    return _bordered(factor, whitened, np.linalg.cholesky(posterior + noise * np.eye(len(posterior))).T)
-
-
-def _bordered(triangle: np.ndarray, columns: np.ndarray, corner: np.ndarray) -> np.ndarray:
-    old = len(triangle)
-    grown = np.zeros((old + len(corner),) * 2, order="F")
-    grown[:old, :old], grown[:old, old:], grown[old:, old:] = triangle, columns, corner
-    return grown
 
 
 def _with_trend(between: np.ndarray, row_basis: np.ndarray, column_basis: np.ndarray) -> np.ndarray:

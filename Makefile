@@ -19,7 +19,8 @@ lint: .venv/.installed-dev
 
 # The page's tests need a browser. Where none can be installed, they are skipped, except in CI.
 chromium:
-	@command -v chromium >/dev/null || { apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium; } \
+	@command -v chromium-headless-shell >/dev/null || command -v chromium >/dev/null \
+		|| { apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium-headless-shell; } \
 		|| echo "Chromium could not be installed."
 
 $(BIN)/python:

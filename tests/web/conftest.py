@@ -124,7 +124,10 @@ def program():
 
 @pytest.fixture(scope="session")
 def browser(playwright, program):
-    return playwright.chromium.launch(executable_path=program("chromium"), args=FLAGS)
+    """The headless shell takes half the processor time of the whole browser."""
+    return playwright.chromium.launch(
+        executable_path=program("chromium-headless-shell", "chromium"), args=FLAGS
+    )
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect
 
+import nextbatch as nb
 from nextbatch.campaign.imports import telling
 
 RECIPE = {"Fe": 50, "Ni": 30, "Cr": 20, "T": 500}
@@ -216,3 +217,22 @@ def test_the_preview_shows_new_rows_beside_a_correction(campaign, tab, tmp_path)
         expect(as_corrections).to_contain_text(shown)
     tab.press("Accept as corrections")
     assert list(campaign.experiments().hardness) == [111, 95, 217]
+
+
+def test_the_batch_says_which_test_to_run_and_a_follow_up_can_be_cancelled(path, tab):
+    targets = {"slow": {"goal": "max", "effort": 20}, "quick": {"effort": 1}}
+    campaign = nb.Campaign.create(
+        {"seed": 1, "settings": {"a": {"range": [0, 11], "step": 1}}, "targets": targets}, path
+    )
+    campaign.tell([{"a": a, "quick": 9 - abs(a - 7)} for a in range(12)])
+    tab.goto("/batch")
+    tab.enter({"Effort in all": 45})
+    tab.press("Ask")
+    expect(tab.get_by_text("Measure slow, as a follow-up")).to_have_count(2)
+    first, second = campaign.status(refresh=False)["pending"]
+    tab.enter({f"{first} slow": 30, f"{second} outcome": "cancelled"})
+    tab.press("Save results")
+    tab.says("No design awaits results")
+    assert stored(campaign, first).results["slow"] == 30 and list(stored(campaign, second).results) == [
+        "quick"
+    ]

@@ -7,6 +7,7 @@ from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
+from nextbatch.campaign.efforts import awaited_test
 from nextbatch.campaign.pictures import model_pictures, result_pictures
 from nextbatch.campaign.status import Status
 from nextbatch.campaign.store.experiment import Experiment, cells_of
@@ -39,6 +40,7 @@ def environment(*packages: str) -> Environment:
         "cells_of": cells_of,
         "all_cells": cells_with_computed,
     }
+    templates.globals |= {"test_of": test_of, "due_targets": due_targets}
     return templates
 
 
@@ -64,6 +66,18 @@ def standing(state: State, status: Status) -> dict[str, Any]:
 
 def pending_of(state: State) -> list[Experiment]:
     return [experiment for experiment in state.experiments.values() if experiment.is_awaited]
+
+
+def test_of(spec: Spec, experiment: Experiment) -> str | None:
+    """Where targets have efforts, the test to run."""
+    return awaited_test(spec.tests, experiment) if spec.tests else None
+
+
+def due_targets(spec: Spec, experiment: Experiment) -> Sequence[str]:
+    """What is to be measured on a design."""
+    return (
+        spec.tests.by_name[awaited_test(spec.tests, experiment)].targets if spec.tests else [*spec.measured]
+    )
 
 
 def cells_with_computed(spec: Spec, experiment: Experiment) -> dict[str, Any]:

@@ -55,9 +55,9 @@ class Shelf(Generic[Item]):
 class Asking:
     """A batch that the page has asked for."""
 
-    total: int
     form: Mapping[str, str]  # As typed, to show again if it is refused.
     done: int = 0
+    total: int = 1
     finished: bool = False
     ids: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -151,13 +151,13 @@ class Bench:
                 self._reviewer = threading.Thread(target=review, daemon=True)
                 self._reviewer.start()
 
-    def begin_ask(self, key: str, n: int, options: dict[str, Any], form: Mapping[str, str]) -> None:
+    def begin_ask(self, key: str, options: dict[str, Any], form: Mapping[str, str]) -> None:
         """Choose a batch in the background. A form that is sent twice has one key, and gets one batch."""
-        campaign, asking = self.campaign, Asking(n, form)
+        campaign, asking = self.campaign, Asking(form)
 
         def ask() -> None:
             try:
-                batch = campaign.propose(n, key=key, progress=asking.advance, **options)
+                batch = campaign.propose(key=key, progress=asking.advance, **options)
                 asking.ids, asking.notes = [row["id"] for row in batch.rows], batch.notes
             except Exception as error:
                 asking.error = _explained(error)

@@ -8,7 +8,6 @@ from typing import Any
 
 from nextbatch.digits import exact
 from nextbatch.errors import InputError
-from nextbatch.spec.sections import Target
 from nextbatch.web.pages.forms import number_in as number
 
 
@@ -16,6 +15,10 @@ def whole(text: str) -> int:
     if not (read := number(text)).is_integer():
         raise InputError(f"{text} is not a whole number.")
     return int(read)
+
+
+def count_or_effort(text: str) -> int | float:
+    return int(read) if (read := number(text)).is_integer() else read
 
 
 def numbers(text: str) -> list[float]:
@@ -82,7 +85,7 @@ _NAME, _UNIT, _COLUMN = Box("Name"), Box("Unit"), Box("Heading in your tables", 
 # By kind of row, then by key. A key is the spec's own, but for those that `entries.py` takes apart.
 BOXES: dict[str, dict[str, Box]] = {
     "whole": {
-        "budget": Box("Budget", whole, "no limit"),
+        "budget": Box("Budget", count_or_effort, "no limit"),
         "boldness": _menu("Boldness", {"cautious": "Cautious", "": "Balanced", "bold": "Bold"}),
         "strategy": Box("Strategy", blank="auto"),
     },
@@ -132,6 +135,8 @@ BOXES: dict[str, dict[str, Box]] = {
         "low": Box("Lowest possible", number),
         "high": Box("Highest possible", number),
         "log": _yes_or_no("Scale", {"": "Automatic", "no": "Linear", "yes": "Logarithmic"}),
+        "effort": Box("Effort of one test", number, "days, or money"),
+        "test": Box("Comes with the test of"),
         "measured": _yes_or_no("Source", {"": "From prices, if there are any", "yes": "Measured"}),
         "column": _COLUMN,
     },
@@ -140,5 +145,3 @@ BOXES: dict[str, dict[str, Box]] = {
     "stock": {"name": _NAME, "text": Box("What it holds", contents, "PbI2, or Fe 30; Cr 70")},
     "property": {"name": Box("Name", blank="Name")},
 }
-if "effort" in Target.model_fields:
-    BOXES["target"] |= {"effort": Box("Effort of one test", number), "test": Box("Comes with the test of")}

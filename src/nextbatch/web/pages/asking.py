@@ -23,7 +23,7 @@ def ask(request: Request, bench: TheBench, form: Posted) -> Response:
     # A form that is sent twice gets one batch. One that was changed in between is another request.
     key = sha256(repr((sorted(form.items()), form.file)).encode()).hexdigest()[:32]
     try:
-        options = {
+        options: dict[str, Any] = {
             "fix": _pins(spec, form),
             "same": list(form.under("same")),
             "repeat": [id for id in re.split(r"[\s,;]+", form["repeat"]) if id],
@@ -32,7 +32,9 @@ def ask(request: Request, bench: TheBench, form: Posted) -> Response:
         }
         if form["boldness"] not in ("", spec.boldness):
             options["boldness"] = form["boldness"]
-        bench.begin_ask(key, form.whole("n", "Number of designs") or 0, options, form)
+        options["effort"] = effort = form.number("effort", "Effort in all")
+        options["n"] = (form.whole("n", "Number of designs") or 0) if effort is None else None
+        bench.begin_ask(key, options, form)
     except InputError as error:
         return batch.view(request, bench, form, error)
     return RedirectResponse(f"/batch?ask={key}", 303)

@@ -13,7 +13,7 @@ from nextbatch.campaign.store.state import State
 from nextbatch.campaign.tables import Table, batch_table
 from nextbatch.digits import exact
 from nextbatch.errors import InputError
-from nextbatch.report.rendering import pending_of
+from nextbatch.report.rendering import due_targets, pending_of
 from nextbatch.sheets.values.cells import Quantity, parse
 from nextbatch.space.weighing import REMARK
 from nextbatch.spec.schema import Spec
@@ -131,7 +131,8 @@ def _partly_measured(state: State) -> list[Experiment]:
         experiment
         for experiment in state.experiments.values()
         if experiment.status == "done"
-        and not cells_of(experiment).keys() >= state.spec.measured.keys()
+        and not experiment.is_awaited
+        and not cells_of(experiment).keys() >= set(due_targets(state.spec, experiment))
         and any(version.status == "pending" for version in experiment.versions())
     ]
     return found[-PARTLY_MEASURED_SHOWN:]
@@ -158,11 +159,9 @@ def _save(campaign: Campaign, state: State, form: Fields) -> Receipt:
     if news:
         raise Conflict(news, state, form)
     for row in rows:
-        if row.get("status") == "cancelled" and (now := state.named(row["id"]).status) not in (
-            "pending",
-            "cancelled",
-        ):
-            cause = f"{row['id']} is {now}, so it can no longer be cancelled. Open it to exclude it."
+        now = state.named(row["id"])
+        if row.get("status") == "cancelled" and not now.is_awaited and now.status != "cancelled":
+            cause = f"{now.id} is {now.status}, so it can no longer be cancelled. Open it to exclude it."
             raise FieldError(cause, f"{row['id']}-status")
     _check_units(state.spec, campaign.tell(rows, changed="correct", dry_run=True).changed)
     return campaign.tell(rows, changed="correct")

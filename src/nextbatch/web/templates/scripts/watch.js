@@ -12,7 +12,7 @@ async function pulse() {
     const [done, total] = news.asking;
     if (done) {
       Object.assign(progress, { max: total, value: done });
-      progress.nextElementSibling.textContent = `Choosing designs: ${done} of ${total}`;
+      progress.nextElementSibling.textContent = `Choosing designs: ${Math.round((100 * done) / total)} %`;
     }
     return;
   }

@@ -74,12 +74,13 @@ def time_views(page, campaign, server, invitation):
     views = {
         "Overview": "",
         "Model": "model",
-        "Triangle of other parts": "map?a=0&b=1&c=2",
+        "Triangle of other parts": "triangle?a=0&b=1&c=2",
+        "Map": "map",
         "Batch": "batch",
         "Upload": "upload",
         "Experiments": "experiments",
         "One experiment": f"experiments/{pending[0]['id']}",
-        "Bounds and goals": "bounds",
+        "Setup": "setup",
         "Try a recipe": "try",
     }
     campaign.review()
@@ -91,7 +92,7 @@ def time_views(page, campaign, server, invitation):
         for name, address in views.items():
             timed(name, lambda address=address: load(address))
         timed("Its prediction", predict)
-        for name in ("Overview", "Model"):
+        for name in ("Overview", "Model", "Map"):
             timed(f"{name}, again", lambda name=name: load(views[name]))
         page.goto("about:blank")
         timed("Report, after those views", lambda: fetch("report.html"))
@@ -103,7 +104,9 @@ if __name__ == "__main__":
     parser.add_argument("sizes", nargs="*", type=int, default=[500, 5000], metavar="EXPERIMENTS")
     table = {}
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium-headless-shell") or shutil.which("chromium"), args=FLAGS
+        )
         for size in parser.parse_args().sizes:
             campaign, page = campaign_of(size, Path(folder) / f"{size}.nb"), browser.new_page()
             page.set_default_timeout(0)

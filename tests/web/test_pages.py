@@ -1,3 +1,4 @@
+import re
 import time
 from html import unescape
 
@@ -30,6 +31,13 @@ def ask(client, typed, **options):
     while client.get("/pulse").json()["asking"]:
         time.sleep(0.02)
     return client.get(address)
+
+
+def accept(client, form, preview, **changes):
+    pressed = re.search(r'name="accept" value="([^"]*)"', preview.text)[1]
+    return client.post(
+        "/upload/accept", data=form(preview, "/upload/preview") | {"accept": pressed} | changes
+    )
 
 
 def refused(response, *words):
@@ -74,7 +82,7 @@ def test_an_upload_changes_nothing_until_accepted_and_can_be_undone(client, camp
     preview = upload(client, HEADER + "50,30,20,500,217\n", name="../../up/lab.csv")
     assert "<b>217</b>" in preview.text and "up/lab" not in preview.text and not cells(campaign, "id")
     for _ in range(2):
-        client.post("/upload/accept", data=form(preview, "/upload/accept"))
+        accept(client, form, preview)
     assert cells(campaign, "hardness") == [217]
     client.post("/undo", data=form(client.get("/upload"), "/undo"))
     assert not cells(campaign, "id")
@@ -84,7 +92,7 @@ def test_a_stale_preview_is_shown_again(client, campaign, form):
     (id,) = campaign.ask(1).id
     preview = upload(client, f"id,hardness\n{id},100\n")
     campaign.tell([{"id": id, "hardness": 222}])
-    assert refused(client.post("/upload/accept", data=form(preview, "/upload/accept")), "was 222")
+    assert refused(accept(client, form, preview), "was 222")
     assert cells(campaign, "hardness") == [222]
 
 
@@ -165,14 +173,15 @@ def test_an_ask_takes_lists_ticks_a_plate_and_candidates(serving, spec, path, fo
 
 
 def test_a_table_may_be_candidates_related_work_or_in_another_code_page(client, campaign, form, told):
-    def accept(preview, **how):
+    def accept_as(preview, **how):
         shown = client.get(preview.url.copy_merge_params(how))
-        client.post("/upload/accept", data=form(shown, "/upload/accept"))
+        accept(client, form, shown)
 
-    accept(upload(client, HEADER + "10,10,80,300,\n20,20,60,300,\n"), blank="candidates")
+    accept_as(upload(client, HEADER + "10,10,80,300,\n20,20,60,300,\n"), blank="candidates")
     assert len(campaign.state().candidates) == 2 and "among the 2 candidates" in client.get("/batch").text
     cyrillic = (HEADER.strip() + ",note\n40,40,20,500,210,трещина\n").encode("cp1251")
     preview = upload(client, cyrillic, name="last year.csv")
     assert "choose its language" in preview.text
-    accept(client.post("/upload/related", data=form(preview, "/upload/related")), encoding="cp1251")
+    assert refused(accept(client, form, preview, encoding="cp1251"), "how the table is read")
+    accept_as(client.post("/upload/related", data=form(preview, "/upload/preview")), encoding="cp1251")
     assert (cells(campaign, "Source"), cells(campaign, "note")[-1]) == (["ours", "earlier work"], "трещина")

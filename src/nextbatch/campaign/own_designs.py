@@ -65,6 +65,10 @@ def as_typed(state: State, experiment: Experiment, values: Mapping[str, Any]) ->
     materials = [column for column in Weighing(spec, 1).columns if column.endswith(GRAMS)]
     if unknown := [name for name in grams if name not in materials]:
         raise InputError(f"'{unknown[0]}' is not weighed out. Choose from: {', '.join(materials)}.")
+    if lacking := [name for name in spec.variables if name not in spec.settings and name not in design]:
+        raise InputError(
+            f"The amount of {lacking[0]} is not known, so grams cannot be checked. Give the amounts."
+        )
     row = {"id": experiment.id, **dict.fromkeys(materials), **grams}
     reading = read_records(
         [row], spec, recipe_of=lambda _: design, proposal_of=lambda _: design, results_expected=False

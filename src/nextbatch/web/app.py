@@ -1,7 +1,5 @@
 """The application: routes, guards, and what each kind of error answers."""
 
-from pathlib import Path
-
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
@@ -41,7 +39,7 @@ _STATUSES = {
 }
 
 
-def create_app(path: Path, access: Access) -> FastAPI:
+def create_app(bench: Bench, access: Access) -> FastAPI:
     # FastAPI's own pages of documentation would load scripts from another host.
     app = FastAPI(
         title="nextbatch",
@@ -50,7 +48,7 @@ def create_app(path: Path, access: Access) -> FastAPI:
         docs_url=None,
         redoc_url=None,
     )
-    app.state.bench = Bench(path)
+    app.state.bench = bench
     app.include_router(api.router)
     for page in (
         assets,

@@ -8,6 +8,7 @@ import uvicorn
 
 from nextbatch.errors import InputError
 from nextbatch.web.app import create_app
+from nextbatch.web.bench import Bench
 from nextbatch.web.guard import Access
 from nextbatch.web.token import checked, lasting_token
 
@@ -23,11 +24,12 @@ class Server(uvicorn.Server):
         token: str | None = None,
         names: Iterable[str] = (),
     ) -> None:
+        bench = Bench(path)
         token, self.token_file = lasting_token(path) if token is None else (checked(token), None)
         try:
             family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
             self.access = Access.at(str(address[0]), token, names)
-            app = create_app(path, self.access)
+            app = create_app(bench, self.access)
             self._listener = socket.create_server(address, family=family)
         except (OSError, UnicodeError) as error:
             cause = getattr(error, "strerror", None) or error

@@ -57,6 +57,7 @@ _REMEDIES = {
     r"its `when` asks": "its condition asks",
     r"such as sites = 3 for": "such as 3 for",
     r"\bn, the number of designs,": "The number of designs",
+    r"^table, row \d+(, column '([^']*)'(: )|: )": r"\2\3",  # What was typed is told as a table.
     r"Give n instead": "Give a number instead",
     r"Raise n\.": "Ask for more designs.",
     r"\bPareto search\b": "search for trade-offs",

@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -33,6 +34,7 @@ class Editing:
     was: Names = field(default_factory=dict)  # For the text: the earlier name of each thing.
     base: Entry = field(default_factory=dict)  # The campaign's spec when the form was loaded.
     focus: str = ""  # The field in which to go on typing.
+    remarks: Mapping[str, str] = field(default_factory=dict)  # The draft's, by name. They are shown once.
     # What the user must see, or answer, before it is saved.
     news: list[str] = field(default_factory=list)
     vanished: list[Vanished] = field(default_factory=list)

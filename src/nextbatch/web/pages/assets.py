@@ -65,16 +65,14 @@ def hint(bench: TheBench, id: str) -> list[str]:
     state = bench.campaign.state()
     spec, row = state.spec, state.named(id)
     cells = cells_with_computed(spec, row)
-    recipe = [
-        ", ".join(filter(None, (" ".join(each).strip() for each in line)))
-        for line in words.recipe_of(spec, cells)
-    ]
+    lines = words.recipe_of(spec, cells)
+    recipe = [" · ".join(filter(None, (" ".join(amount).strip() for amount in line))) for line in lines]
     results = [
         f"{name} {words.brief(cells[name])} {spec.units[name] or ''}"
         for name in spec.targets
         if name in cells
     ]
-    return [row.called, *recipe, ", ".join(map(str.strip, results)) or row.status]
+    return [row.called, *recipe, " · ".join(map(str.strip, results)) or row.status]
 
 
 def picture_address(state: State, status: Status, picture: Picture) -> str:

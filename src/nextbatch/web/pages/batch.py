@@ -53,7 +53,7 @@ def results(request: Request, bench: TheBench, form: Posted) -> Response:
     except InputError as error:
         refusal = FieldError(f"Nothing was saved. {error}", getattr(error, "field", ""))
         return view(request, bench, form, refusal)
-    return done(bench, receipt, "/batch")
+    return done(bench, receipt, "/batch", undo="yes")
 
 
 @router.get("/batch.xlsx")

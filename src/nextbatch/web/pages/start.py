@@ -50,6 +50,8 @@ def columns(request: Request, bench: TheBench, form: Queried) -> Response:
 def drafted_setup(request: Request, bench: TheBench, form: Queried) -> Response:
     if bench.started:
         return RedirectResponse("/", 303)
+    if form["shown"] != repr(how_to_read(form)):  # The roles were chosen for the table as read before.
+        return _columns(request, bench, form)
     try:
         drafted = _as_chosen(uploaded(bench, form), form)
     except InputError as error:
@@ -59,6 +61,7 @@ def drafted_setup(request: Request, bench: TheBench, form: Queried) -> Response:
     for row in editing.outline.of_kind("target") if len(results) > MOST_RECORDED else ():
         if row["name"] not in spec.get("targets", {}):
             row.texts["goal"] = "unused"
+    editing.remarks = {name: text for name, text in drafted.data["comments"].items() if name not in results}
     form["sheet"] = drafted.sheet or form["sheet"]
     return setup.view(request, bench, editing, form)
 
@@ -84,5 +87,12 @@ def _columns(request: Request, bench: Bench, form: Fields, error: object = None)
     except InputError as refusal:
         error = refusal
     return render(
-        request, "columns.html", file=table.name, drafted=drafted, roles=ROLES, form=form, error=error
+        request,
+        "columns.html",
+        file=table.name,
+        drafted=drafted,
+        roles=ROLES,
+        how_it_was_read=repr(how_to_read(form)),
+        form=form,
+        error=error,
     )

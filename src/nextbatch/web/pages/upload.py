@@ -1,5 +1,6 @@
 """Uploading results: see what a table would change, accept it, and take any change back."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from hashlib import sha256
@@ -19,7 +20,7 @@ from nextbatch.spec.file import load_spec, spec_dict
 from nextbatch.spec.schema import Spec
 from nextbatch.web.bench import Bench, TheBench
 from nextbatch.web.pages.conflicts import decided
-from nextbatch.web.pages.forms import Fields, Posted, Queried
+from nextbatch.web.pages.forms import Fields, Posted, Queried, field_of
 from nextbatch.web.pages.reading import how_to_read, uploaded
 from nextbatch.web.pages.views import done, render
 
@@ -47,14 +48,23 @@ def preview(request: Request, bench: TheBench, form: Queried) -> Response:
     return _preview(request, bench, form)
 
 
+@router.post("/upload/preview")
+def read_again(form: Posted) -> Response:
+    return _to_preview(form)
+
+
 @router.post("/upload/accept")
 def accept(request: Request, bench: TheBench, form: Posted) -> Response:
-    table = uploaded(bench, form)
+    effect, _, changed = form["accept"].partition(" ")
+    options: dict[str, Any] = _options(form) | {"changed": changed or None}
+    tell = partial(bench.campaign.tell, uploaded(bench, form), **options)
 
     def tell_as_previewed(_: State) -> Receipt:
-        tell = partial(bench.campaign.tell, table, changed=form["changed"] or None, **_options(form))  # type: ignore[arg-type]
-        if _effect(tell(dry_run=True)) != form["effect"]:
-            raise InputError("The campaign has changed since you saw this. Check again what would change.")
+        if _effect(form, tell(dry_run=True)) != effect:
+            raise InputError(
+                "The campaign, or how the table is read, has changed since you saw this. "
+                "Check again what would change, and then accept it."
+            )
         return tell()
 
     try:
@@ -74,15 +84,19 @@ def allow_related_work(bench: TheBench, form: Posted) -> Response:
             bench.campaign.change_spec(load_spec(data), earlier={name: OURS})
 
     decided(bench.campaign, add_setting)
-    related = {f"set:{_studies(bench.campaign.spec)[0]}": "earlier work"}
-    return RedirectResponse(f"/upload/preview?{urlencode(form | related)}", 303)
+    return _to_preview(form | {field_of("set", _studies(bench.campaign.spec)[0]): "earlier work"})
 
 
 @router.post("/undo")
-def undo(request: Request, bench: TheBench, form: Posted) -> Response:
+def undo(bench: TheBench, form: Posted) -> Response:
     back = form["back"] if form["back"].startswith(("/batch", "/upload", "/experiments")) else "/"
     receipt = bench.campaign.undo(form.whole("event", "Event") or 0)
     return done(bench, receipt, "/experiments" if back.rpartition("/")[2] in receipt.removed else back)
+
+
+def _to_preview(fields: Mapping[str, str]) -> Response:
+    query = urlencode({name: text for name, text in fields.items() if text})
+    return RedirectResponse(f"/upload/preview?{query}", 303)
 
 
 def _options(form: Fields) -> dict[str, Any]:
@@ -121,7 +135,7 @@ def _preview(request: Request, bench: Bench, form: Fields, error: object = None)
         "rows_shown": CHANGES_SHOWN,
         "new_rows_shown": NEW_ROWS_SHOWN,
         "some": some,
-        "effect": _effect,
+        "effect": partial(_effect, form),
     }
     return render(request, "preview.html", form=form, error=error, **context)
 
@@ -134,9 +148,10 @@ def _records(state: State, table: Upload, form: Fields) -> dict[int, Record]:
     return {record.row: record for record in reading.records}
 
 
-def _effect(receipt: Receipt) -> str:
+def _effect(form: Fields, receipt: Receipt) -> str:
     """It stays the same for as long as accepting would do just what the preview showed."""
-    return sha256(repr(([entry["row"] for entry in receipt.added], receipt.changed)).encode()).hexdigest()
+    added = [(entry["row"], entry["status"]) for entry in receipt.added]
+    return sha256(repr((_options(form), added, receipt.changed)).encode()).hexdigest()
 
 
 def _readings(campaign: Campaign, table: Upload, options: dict[str, Any]) -> dict[str, Receipt]:

@@ -43,13 +43,16 @@ def render(request: Request, template: str, /, error: object = None, **context: 
     bench, query = request.app.state.bench, request.query_params
 
     def link(**changes: Any) -> str:
-        return "?" + urlencode({k: v for k, v in {**query, "done": None, **changes}.items() if v})
+        return "?" + urlencode(
+            {k: v for k, v in {**query, "done": None, "undo": None, **changes}.items() if v}
+        )
 
     shared = {
         "name": bench.path.stem,
         "started": bench.started,
         "prefix": bench.prefix,
         "receipt": bench.receipts.get(query.get("done")),
+        "offers_undo": "undo" in query,
         "link": link,
         "form": Fields(),
         "error": error and reworded(error),

@@ -1,7 +1,8 @@
 // The editor of the setup is checked while it is typed. Its rows come and go, so the whole form is kept.
 
 const isEditor = (form) => form && formId(form) === "editor";
-const editorSlot = () => `${document.body.dataset.campaign} editor ${location.pathname}${find("#editor").elements.upload ? location.search : ""}`;
+const draftAddress = () => (find("#editor").elements.upload ? location.search : "");
+const editorSlot = () => `${document.body.dataset.campaign} editor ${draftAddress()}`;
 const typedIn = (form) => new URLSearchParams([...new FormData(form)].filter(([, value]) => typeof value === "string"));
 
 function keepEditor(form) {

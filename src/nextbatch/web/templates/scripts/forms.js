@@ -1,34 +1,44 @@
 // Posts a form in the background. A refusal then shows beside its button, and the page stays where it is.
 
+const CONTROLS = "main :is(button, select, textarea, input:not([type=hidden]))";
 const NO_ANSWER = "The server does not answer. Is nextbatch still running?";
+const parsed = (html) => new DOMParser().parseFromString(html, "text/html");
 
 // Puts a fresh view in place of the one on the screen, which keeps its place, its focus and what is unfolded.
-function swap(html) {
-  const fresh = find("main", new DOMParser().parseFromString(html, "text/html"));
+function swap(page) {
   const active = document.activeElement;
+  const place = findAll(CONTROLS).indexOf(active);
   const { scrollX, scrollY } = window;
-  for (const { id } of findAll("details[id][open]")) find(`#${CSS.escape(id)}`, fresh)?.setAttribute("open", "");
-  find("main").replaceWith(fresh);
+  for (const { id } of findAll("details[id][open]")) page.getElementById(id)?.setAttribute("open", "");
+  find("main").replaceWith(find("main", page));
   scrollTo(scrollX, scrollY);
   prepare();
-  const same = [...document.getElementsByName(active.name)].find((each) => !each.matches("button") || each.value === active.value);
-  same?.focus({ preventScroll: true });
-  same?.setSelectionRange?.(active.selectionStart, active.selectionEnd);
+  const namesakes = [...document.getElementsByName(active.name)];
+  const same = namesakes.find((each) => !each.matches("button") || each.value === active.value);
+  (same ?? findAll(CONTROLS)[place])?.focus({ preventScroll: true });
+  if (typeof active.selectionStart === "number") same?.setSelectionRange?.(active.selectionStart, active.selectionEnd);
 }
 
-function showRefusal(form, alert) {
-  if (form) (find(".save", form) ?? form)[find(".save", form) ? "prepend" : "append"](alert);
-  alert.scrollIntoView({ block: "nearest" });
-  const marked = find("[aria-invalid=true], [data-focus]");
-  marked?.closest("details")?.toggleAttribute("open", true);
-  marked?.focus();
+function placeAlert(form, alert) {
+  const bar = find(".save", form);
+  if (bar) bar.prepend(alert);
+  else form.append(alert);
+}
+
+// Brings the refusal into view, and goes to what needs the user next.
+function pointOut() {
+  find("[role=alert]")?.scrollIntoView({ block: "nearest" });
+  const next = (find("[role=alert]") && find("[aria-invalid=true]")) ?? find("[data-focus]");
+  next?.closest("details")?.toggleAttribute("open", true);
+  next?.focus();
 }
 
 function say(form, words) {
   find("[role=alert]")?.remove();
   const alert = Object.assign(document.createElement("div"), { className: "notice error", textContent: words });
   alert.setAttribute("role", "alert");
-  showRefusal(form, alert);
+  placeAlert(form, alert);
+  alert.scrollIntoView({ block: "nearest" });
 }
 
 async function post(form, body, address = form.getAttribute("action")) {
@@ -47,23 +57,17 @@ async function post(form, body, address = form.getAttribute("action")) {
     forgetEditor(form);
     leaving = true;
     form.ariaBusy = "true";
-    if (form.hasAttribute("data-stay") && answer.url === location.href.split("#")[0]) return swap(html);
-    return location.assign(answer.url);
+    return form.hasAttribute("data-stay") ? swap(parsed(html)) : location.assign(answer.url);
   }
-  const page = new DOMParser().parseFromString(html, "text/html");
-  const id = formId(form);
-  if (!page.getElementById(id)) {
-    const words = find("[role=alert]", page)?.textContent ?? (answer.status < 500 ? html : "This is a fault in nextbatch.");
-    return say(form, words);
-  }
+  const page = parsed(html);
+  const [fresh, alert] = [page.getElementById(formId(form)), find("[role=alert]", page)];
+  if (!fresh) return say(form, alert?.textContent ?? (answer.status < 500 ? html : "This is a fault in nextbatch."));
   // The user is now shown what others have told, so what they typed has seen it.
-  const seen = page.getElementById(id).elements.seen?.value;
-  reviseTyped(form, (typed) => ({ ...typed, seen }));
-  swap(html);
-  const fresh = document.getElementById(id);
+  reviseTyped(form, (typed) => ({ ...typed, seen: fresh.elements.seen?.value }));
+  if (alert) placeAlert(fresh, alert);
+  swap(page);
   keepEditor(fresh);
-  if (find("[role=alert]")) showRefusal(fresh, find("[role=alert]"));
-  else find("[data-focus]")?.focus();
+  pointOut();
 }
 
 document.addEventListener("submit", (event) => {
@@ -74,5 +78,10 @@ document.addEventListener("submit", (event) => {
     return;
   }
   event.preventDefault();
-  post(form, new FormData(form, submitter));
+  post(form, new FormData(form, submitter), submitter?.getAttribute("formaction") ?? undefined);
+});
+
+// The answer is about to take the form's place, and would swallow what is typed meanwhile.
+document.addEventListener("beforeinput", (event) => {
+  if (event.target.form?.ariaBusy) event.preventDefault();
 });

@@ -2,7 +2,8 @@
 // views, Back and a reload. Each value keeps the revision that was seen when it was typed, so that the
 // server still notices what others have told since.
 
-const slotOf = (form) => `${document.body.dataset.campaign} ${location.pathname} ${new URLSearchParams(location.search).get("from")} ${formId(form)}`;
+const thisView = () => [location.pathname, new URLSearchParams(location.search).get("from")];
+const slotOf = (form) => [document.body.dataset.campaign, ...thisView(), formId(form)].join(" ");
 const keptIn = (form) => JSON.parse(sessionStorage.getItem(slotOf(form))) ?? {};
 const isTick = (field) => field.type === "checkbox";
 const valueOf = (field) => (isTick(field) ? field.checked : field.value);

@@ -1,11 +1,20 @@
 // Keeps an open view in step with the campaign.
 
-async function pulse() {
+const NEW_TOKEN = `The server has been started again with another token.
+Open the address that it printed in another tab, and then go on here.`;
+
+// Throws an error that says why, if the campaign cannot be reached.
+async function latestNews() {
   const answer = await fetch("/pulse");
   if (answer.redirected) throw new Error("This campaign has been thrown away. Load the page again.");
-  if (answer.status === 401) throw new Error("The server has been started again with another token. Open the address that it printed in another tab, and then go on here.");
-  if (!answer.ok) throw new Error(find("[role=alert]", new DOMParser().parseFromString(await answer.text(), "text/html"))?.textContent ?? "The server cannot read the campaign.");
-  const news = await answer.json();
+  if (answer.status === 401) throw new Error(NEW_TOKEN);
+  if (answer.ok) return answer.json();
+  const alert = find("[role=alert]", parsed(await answer.text()));
+  throw new Error(alert?.textContent ?? "The server cannot read the campaign.");
+}
+
+async function pulse() {
+  const news = await latestNews();
   const main = find("main");
   const progress = find("[data-asking] progress");
   if (progress && news.asking) {
@@ -20,8 +29,8 @@ async function pulse() {
   const finished = progress || (find("[data-reviewing]") && !news.reviewing);
   const isQuiet = () => main.isConnected && !find("[role=alert], form[aria-busy]");
   if (isQuiet() && (finished || (changed && "live" in main.dataset))) {
-    const html = await (await fetch(location.href)).text();
-    if (isQuiet()) swap(html);
+    const page = parsed(await (await fetch(location.href)).text());
+    if (isQuiet() && find("main", page)) swap(page);
   } else if (changed && !find("form[aria-busy]")) {
     find("#outdated").hidden = false;
   }

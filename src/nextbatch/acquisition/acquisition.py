@@ -22,6 +22,7 @@ from nextbatch.space.space import Space
 MOST_BASELINE = 600
 MOST_FANTASIES, MOST_FAILURES = 500, 100
 MOST_BORROWED = 100  # From related work, while we have no result.
+NEGLIGIBLE_CHANCE = np.log(1e-5)
 NEGLIGIBLE_GAIN = np.log(1e-3)  # Of the results' spread.
 
 Term = Callable[[Posterior], np.ndarray]
@@ -77,13 +78,13 @@ class Acquisition:
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         posterior = self.objective.posterior(values)
-        score = self.gain(posterior) + self.limits(posterior)
+        gain, limits = self.gain(posterior), self.limits(posterior)
         if not self.penalties:
-            return score
-        # Once next to nothing is left to gain, its logarithm must not outweigh the penalties.
+            return gain + limits
+        # Once a gain or a chance is next to nothing, its logarithm must not outweigh the penalties.
         floor = NEGLIGIBLE_GAIN + (0 if self.objective.is_latent else np.log(self.baseline.spreads).sum())
         floor -= np.log(len(self.baseline.front))  # Each point of a front answers for its share of it.
-        score = np.maximum(score, floor) - np.log1p(np.maximum(floor - score, 0))
+        score = _softly_floored(gain, floor) + _softly_floored(limits, NEGLIGIBLE_CHANCE)
         return sum((penalty(posterior) for penalty in self.penalties), score)
 
     def penalty(self, values: np.ndarray) -> np.ndarray:
@@ -98,3 +99,8 @@ class Acquisition:
     def is_plain(self) -> bool:
         """Whether there is just one goal, with no limit and no penalty."""
         return self.objective.is_latent and not (self.limits.latent or self.penalties)
+
+
+def _softly_floored(scores: np.ndarray | float, floor: float) -> np.ndarray:
+    """Keeps the order of the scores below the floor, but little of their distance."""
+    return np.maximum(scores, floor) - np.log1p(np.maximum(floor - scores, 0))

@@ -21,7 +21,11 @@ class Objective:
 
     def __init__(self, surrogate: Surrogate, goals: Goals) -> None:
         self.goals, models = goals, surrogate.models
-        names = enumerate(surrogate.space.spec.targets)
+        spec = surrogate.space.spec
+        # A limit on what is exact is a rule of the space, and needs no model.
+        names = (
+            (c, name) for c, name in enumerate(spec.targets) if c in goals.columns or name not in spec.exact
+        )
         self.models = {c: models[name] for c, name in names if name in models and goals.matters(c)}
         self.columns = [column for column in goals.columns if column in self.models]
         self.is_latent = len(self.columns) == 1 and goals.aim(self.columns[0]) is None

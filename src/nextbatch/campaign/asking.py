@@ -151,7 +151,9 @@ def _propose(
     designs = [*batch.designs, *(dict(control.design) for control in controls)]
     proposers = [*batch.proposed_by, *(f"repeat of {control.id}" for control in controls)]
     proposals: list[dict[str, Any]] = [{"proposed_by": by} for by in proposers]
-    if question.explained or (batch.round and batch.round.boldness):  # Reach is earned by bold designs.
+    # Bold designs earn reach by meeting their predictions, so a batch that is held back needs those.
+    explained = question.explained or bool(batch.surrogate and batch.round and batch.round.boldness)
+    if explained:
         for proposal, beyond in zip(
             proposals, chain(batch.extrapolates(), [False] * len(controls)), strict=False
         ):
@@ -163,7 +165,7 @@ def _propose(
     if candidates:
         for proposal, index in zip(proposals, batch.candidate_rows, strict=False):
             proposal |= {} if index is None else {"candidate_row": candidates[index].row}
-    if question.explained and designs and (surrogate := batch.surrogate or state.surrogate):
+    if explained and designs and (surrogate := batch.surrogate or state.surrogate):
         reasons = explain(
             surrogate, screened.history, list(state.experiments), designs, state.scratch_memory()
         )

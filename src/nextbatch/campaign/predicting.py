@@ -45,7 +45,7 @@ def predictions(state: State, surrogate: "Surrogate", designs: Sequence[Design])
 def promises(surrogate: "Surrogate", designs: Sequence[Design]) -> list[dict[str, Any]]:
     """For each design, what is kept with its proposal so that later forecasts can learn from its result."""
     values = values_of(surrogate.space.spec, designs)
-    found = {name: surrogate.forecast(name).promises(values).tolist() for name in surrogate.fitted}
+    found = {name: surrogate.forecast(name).promises(values) for name in surrogate.fitted}
     return [
         {"promises": {name: [rounded(x, 8) for x in rows[row]] for name, rows in found.items()}}
         for row in range(len(designs))
@@ -86,6 +86,8 @@ class CampaignModel:
         """Draws new measurements of all rows jointly: an array of (n, rows) for each target."""
         check_count("n, the number of draws,", n)
         values, rng = self._values(self._read(table)), np.random.default_rng(seed)
+        if not len(values):
+            return {name: np.empty((n, 0)) for name in self._surrogate.models}
         if len(values) > MOST_SAMPLED_ROWS:
             raise InputError(
                 f"{len(values):,} rows are past the limit of {MOST_SAMPLED_ROWS:,} for joint draws."

@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice, product
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
+from nextbatch.limits import MAX_NUMBER
 from nextbatch.space.quantities import values_of, with_computed
 from nextbatch.spec.schema import Spec, Value, label_code
 
 StatusName = Literal["pending", "done", "failed", "cancelled", "excluded"]
 STATUSES = get_args(StatusName)
+
+MOST_CORNERS = 256
 
 # What models and strategies carry between rounds. Plain arrays, so that a campaign file can hold them.
 Memory = dict[str, np.ndarray]
@@ -74,13 +78,13 @@ class History:
             for name, ends in trial.bounds(spec).items() if trial.status == "done" else ():
                 bounds[row, names.index(name)] = ends
                 results[row, names.index(name)] = np.mean([end for end in ends if np.isfinite(end)])
-        planned, replanned = (
-            np.full_like(values, np.nan),
-            [row for row, trial in enumerate(trials) if trial.planned],
-        )
+        planned = np.full_like(values, np.nan)
+        replanned = [row for row, trial in enumerate(trials) if trial.planned]
         planned[replanned] = values_of(spec, [trials[row].planned or {} for row in replanned])
         measured = np.isfinite(results).any(axis=1)
         results[measured] = with_computed(spec, values[measured], results[measured])
+        if spec.from_results:
+            _bound_computed(spec, values, results, bounds)
         return cls(
             values=values,
             results=results,
@@ -119,9 +123,9 @@ class History:
     def arrays(self) -> dict[str, np.ndarray]:
         return {name: array for name, array in vars(self).items() if name != "priors"}
 
-    def measurements(self, column: int) -> Measurements:
-        """Those of our own rows."""
-        rows = np.isfinite(self.results[:, column]) & self.ours
+    def measurements(self, column: int, related: bool = False) -> Measurements:
+        """Those of our own rows and, if asked for, of related work."""
+        rows = np.isfinite(self.results[:, column]) & (self.ours | related)
         of_target = (array[rows, column] for array in (self.results, self.noise, self.bounds))
         return Measurements(self.values[rows], *of_target)
 
@@ -155,3 +159,18 @@ def _label_studies(spec: Spec, trials: Sequence[Trial], values: np.ndarray) -> n
             for row in np.flatnonzero((codes != ours) & ~np.isnan(codes)).tolist():
                 study[row] += f"{', ' if study[row] else ''}{name} = {trials[row].design[name]}"
     return study
+
+
+def _bound_computed(spec: Spec, values: np.ndarray, results: np.ndarray, bounds: np.ndarray) -> None:
+    """Fills in the interval of what is computed from results such as `<1`, from the ends of theirs."""
+    for row in np.flatnonzero(~np.isnan(bounds).all(axis=(1, 2))):
+        ends = np.where(
+            np.isnan(bounds[row]), results[row, :, None], bounds[row].clip(-MAX_NUMBER, MAX_NUMBER)
+        )
+        ends[:, 0] = np.where((ends[:, 0] == -MAX_NUMBER) & (ends[:, 1] > 0), 0, ends[:, 0])
+        corners = np.array([*islice(product(*map(np.unique, ends)), MOST_CORNERS)])
+        computed = with_computed(spec, values[[row] * len(corners)], corners)
+        for column, name in enumerate(spec.targets):
+            low, high = np.fmin.reduce(computed[:, column]), np.fmax.reduce(computed[:, column])
+            if name in spec.from_results and low < high:
+                bounds[row, column] = low, high

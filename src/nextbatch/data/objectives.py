@@ -26,6 +26,10 @@ class Goals:
         self.lows = np.array([-np.inf if t.at_least is None else t.at_least for t in self.targets])
         self.highs = np.array([np.inf if t.at_most is None else t.at_most for t in self.targets])
         self.limited = np.isfinite(self.lows) | np.isfinite(self.highs)
+        # A setting that its `when` leaves out breaks no limit.
+        self._may_be_blank = np.array(
+            [bool(name in spec.settings and spec.settings[name].when) for name in spec.targets]
+        )
         # Each goal's factor in the figure of merit.
         weights = np.array([self.targets[column].weight or 1.0 for column in self.columns])
         divisors = [self.scales.get(list(spec.targets)[column], 1.0) for column in self.columns]
@@ -72,22 +76,24 @@ class Goals:
     def utilities(self, results: np.ndarray) -> np.ndarray:
         """(rows, goals) in a Pareto search, else (rows, 1): the goal or the figure of merit."""
         if not self.columns:
-            return np.where(np.isnan(results[:, self.limited]).any(axis=1, keepdims=True), np.nan, 0.0)
+            return np.where(
+                np.isnan(results[:, self.limited & ~self._may_be_blank]).any(axis=1, keepdims=True),
+                np.nan,
+                0.0,
+            )
         each = np.column_stack([self.utility(column, results[:, column]) for column in self.columns])
         return each @ self.factors[:, None] if self.weighted else each
 
     def within_limits(self, results: np.ndarray) -> np.ndarray:
         """Whether every limit is known to be met."""
-        return np.all(((self.lows <= results) & (results <= self.highs))[:, self.limited], axis=1)
+        within = (self.lows <= results) & (results <= self.highs) | (self._may_be_blank & np.isnan(results))
+        return within[:, self.limited].all(axis=1)
 
     def meets(self, history: History) -> np.ndarray:
         """Whether each row is known to meet every limit. Of a result such as `>50`, all values must."""
-        low, high = np.where(np.isnan(history.bounds), history.results[..., None], history.bounds).transpose(
-            2, 0, 1
-        )
-        low = np.where(
-            np.isneginf(low) & (high > 0), 0, low
-        )  # Below a detection limit, but not below nothing.
+        ends = np.where(np.isnan(history.bounds), history.results[..., None], history.bounds)
+        low, high = ends[..., 0], ends[..., 1]
+        low[np.isneginf(low) & (high > 0)] = 0  # Below a detection limit, but not below nothing.
         return self.within_limits(low) & self.within_limits(high)
 
     def front(self, results: np.ndarray) -> np.ndarray:

@@ -43,6 +43,10 @@ def outliers(spec: Spec, history: History) -> list[Outlier]:
         around, results = neighbourhoods[key], history.results[rows, column]
         expected = np.sort(results[around.nearest], axis=1)[:, NEIGHBOURS // 2]
         strays, out_of_line = _strays(results), _out_of_line(results, expected)
+        # No factor can be worked out against neighbours that are mostly bounds, such as `<1`.
+        exact = np.isnan(history.bounds[rows, column, 0])
+        out_of_line &= exact[around.nearest].mean(axis=1) > 0.5
+        strays &= exact.mean() > 0.5
         if not (strays | out_of_line).any():
             continue
         # A search gathers round its best, and leaves its poor results behind in a long tail.
@@ -50,9 +54,7 @@ def outliers(spec: Spec, history: History) -> list[Outlier]:
         isolated = around.isolation > ISOLATED
         strays &= ~(poor & isolated)
         out_of_line &= ~(poor & long_tail)
-        for entry in np.flatnonzero(
-            (strays | out_of_line) & np.isnan(history.bounds[rows, column, 0])
-        ).tolist():
+        for entry in np.flatnonzero((strays | out_of_line) & exact).tolist():
             gap = abs(results[entry] - (np.median(results) if strays[entry] else expected[entry]))
             if not (np.abs(results[around.close_to(entry)] - results[entry]) < gap / 3).any():
                 found.append(

@@ -7,7 +7,7 @@ import numpy as np
 from nextbatch.digits import counted
 from nextbatch.models.sources import Trust
 from nextbatch.models.surrogate import Surrogate
-from nextbatch.models.target import LEAST_RESULTS
+from nextbatch.models.target import LEAST_RECIPES
 
 CLEAR = 2  # A weight is clearly not 0 from this many standard deviations on.
 SLIGHT = 0.3  # A source with less weight changes little.
@@ -46,7 +46,7 @@ def describe(name: str, about: dict[str, Any]) -> str:
 def _assessed(trust: Trust, ours: int, sign: float) -> dict[str, Any]:
     source, sd = trust.source, trust.sd
     weight = trust.weight * sign * source.scale.sign  # On the latent scales, higher is better.
-    if ours < LEAST_RESULTS and source.leads:
+    if ours < LEAST_RECIPES and source.leads:
         verdict = "untested"
     elif abs(weight) + sd < SLIGHT:
         verdict = "unrelated"

@@ -18,6 +18,10 @@ ROUNDING = 1e-4  # The latent standard deviation of an exact quantity, since acq
 UNDEFINED = -1e3  # The latent value of a quantity such as x / 0.
 
 
+def stated_range(spec: Spec, name: str) -> tuple[float, float]:
+    return (name in spec.targets and spec.targets[name].possible) or (-np.inf, np.inf)
+
+
 @cache
 def fixed_draws(sources: int, count: int = DRAWS) -> np.ndarray:
     """(sources, draws, 1): standard normal quantiles, paired at random. Being fixed, they add no jitter."""
@@ -46,7 +50,14 @@ class ComputedModel(Model):
         seen = sign * compute(spec, [name], typical, medians)[name]
         seen = seen[np.isfinite(seen)] if np.isfinite(seen).any() else np.zeros(1)
         return cls(
-            spec, name, sources, Scale(sign, warp=Warp(seen.mean(), seen.std() or abs(seen[0]) or 1.0))
+            spec,
+            name,
+            sources,
+            Scale(
+                sign,
+                possible=stated_range(spec, name),
+                warp=Warp(seen.mean(), seen.std() or abs(seen[0]) or 1.0),
+            ),
         )
 
     def predict(self, values: np.ndarray) -> Normal:

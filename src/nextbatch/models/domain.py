@@ -19,6 +19,8 @@ LEAST_SPREAD = 0.01  # Of a variable's span, for one that has hardly been varied
 # A pair of conditions is avoided if no recipe has it, though chance would have given it to this many.
 EXPECTED_TOGETHER = 6
 TIE_ODDS = 1000  # Against two settings being left out in the same recipes by chance.
+# What counts as how many spacings outside: a whole span beyond a range, too small an amount, an avoided pair.
+BEYOND_RANGE, PINCH, AVOIDED_PAIR = 5, 0.5, 0.5
 SMALL_STEP = 0.1  # Of a span.
 RANGE_SLACK = 0.03  # Of a span: a grid seldom holds the measured extremes exactly.
 
@@ -27,6 +29,7 @@ class Domain:
     def __init__(self, space: Space, features: Features, made: np.ndarray) -> None:
         """Learns from the `made` designs within the space's bounds or, if those are few, from all of them."""
         self.features, self._made = features, features(made)
+        self._never_recorded = np.isnan(made).all(axis=0)
         inside = made[space.within_bounds(made)]
         made = inside if len(inside) >= LEAST_ROWS else made
         labelled = features.categorical[: made.shape[1]]
@@ -64,9 +67,8 @@ class Domain:
             beyond = np.maximum(np.maximum(self._low - points, points - self._high) - 1e-9, 0)
             pinches = (self._low + 1e-9 < points) & (points < self._least_used - 1e-9)
             met = self._conditions(points)
-            excess += (5 * beyond + pinches / 2)[:, self._free].sum(axis=1) + (
-                (met @ self._avoided) * met
-            ).sum(axis=1) / 4
+            excess += (BEYOND_RANGE * beyond + PINCH * pinches)[:, self._free].sum(axis=1)
+            excess += AVOIDED_PAIR * ((met @ self._avoided) * met).sum(axis=1) / 2  # Each pair is met twice.
         else:  # However closely the recipes huddle, a small step away from them is within reach.
             steps = _distances(points[:, self._free], self._rows[:, self._free]).min(axis=1)
             excess = np.minimum(excess, self._broken_ties(points) + np.maximum(steps / SMALL_STEP - reach, 0))
@@ -78,6 +80,7 @@ class Domain:
         beyond = (points < made.min(axis=0) - RANGE_SLACK) | (points > made.max(axis=0) + RANGE_SLACK)
         for column in np.flatnonzero(labels):
             beyond[:, column] = ~np.isin(points[:, column], made[:, column])
+        beyond[:, : values.shape[1]] |= self._never_recorded & ~np.isnan(values)
         return beyond.any(axis=1) | (self.excess(values) > 0)
 
     def gaps(self, values: np.ndarray, others: np.ndarray | None = None) -> np.ndarray:

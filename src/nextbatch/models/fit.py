@@ -48,7 +48,7 @@ def model_factory(features: Features, memory: Memory) -> Fit:
     config = GPConfig(additive=options.additive, warped=options.warp, descriptors=options.descriptors)
 
     def fit(name: str, measured: Measurements, scale: Scale, sources: Sequence[Source] = ()) -> Model:
-        if any(each.leads for each in sources) and not can_be_modelled(measured.results):
+        if any(each.leads for each in sources) and not can_be_modelled(measured):
             return borrowed_gp(features, measured, scale, config, sources)
         return fit_gp(features, measured, scale, config, memory, f"model/{name}", sources)
 
@@ -63,7 +63,7 @@ def fit_surrogate(spec: Spec, history: History, memory: Memory) -> Surrogate:
     with one_thread():
         related = [(study, _study_surrogate(study, memory)) for study in studies]
         models = _measured_models(features, history, related, memory)
-        for name in spec.targets if models or history.measured.any() else ():
+        for name in spec.targets:
             if name not in spec.measured and models.keys() >= {*spec.from_results.get(name, ())}:
                 models[name] = ComputedModel.of(spec, name, models, typical_designs(spec, history)[-200:])
         feasibility = _feasibility(features, history)

@@ -5,15 +5,18 @@ A forecast therefore blends the model with its sceptic, and scales the uncertain
 from the campaign's earlier proposals, and from predicting whole regions of the data without their results.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nextbatch.data.history import Measurements
 from nextbatch.models.base import Model
-from nextbatch.models.encoders import Features
+from nextbatch.models.encoders import Features, distinct
 from nextbatch.models.scale import INTERVAL_Z, Normal
+from nextbatch.models.target import LEAST_RECIPES
 
 # The grid on which the sceptic's weight and the factor on the standard deviation are integrated.
 WEIGHTS = np.append(0, np.geomspace(0.003, 1, 15))[:, None, None]
@@ -22,7 +25,18 @@ USUAL_FACTOR, FACTOR_SD = 1.15, 0.25  # Its prior is log-normal.
 TAIL, TAIL_Z = 4, 2.132  # Errors follow Student's t with these degrees of freedom, and this 95th percentile.
 REGIONS, MOST_CHECKED = 4, 120
 REGIONS_WORTH = 8  # In proposals: the errors within a region are far from independent.
+BLIND_SD = 0.5  # Of the results' size, while there are too few recipes to model.
 MEMORY = 24  # A proposal's say falls by a factor of e with this many later ones.
+
+
+class Promise(NamedTuple):
+    """What the model and its sceptic said of a proposal. It is kept, so that later forecasts can learn."""
+
+    mean: float
+    sd: float
+    sceptic_mean: float
+    sceptic_sd: float
+    logarithmic: bool  # Whether those are of the result's logarithm.
 
 
 class Checks(NamedTuple):
@@ -41,19 +55,33 @@ class Forecast:
     factor: float
 
     @classmethod
-    def of(cls, model: Model, features: Features, measured: Measurements, promised: np.ndarray) -> "Forecast":
-        """`promised` has what `promises` said of each measurement when it was proposed, or NaN."""
+    def of(
+        cls,
+        model: Model,
+        features: Features,
+        measured: Measurements,
+        promised: Sequence[Sequence[Any] | None],
+    ) -> "Forecast":
+        """`promised` has the fields of each measurement's `Promise`, where it was proposed."""
         sketch = model.sketch()
         sceptic = sketch.sceptic()
         exact = (
             np.isnan(measured.bounds[:, 0]) if measured.bounds is not None else np.ones(len(promised), bool)
         )
-        checks = [_of_proposals(measured.results, np.where(exact[:, None], promised, np.nan))]
+        checks = [_of_proposals(measured.results[exact], [*compress(promised, exact)])]
         if len(checks[0].outcomes) < MEMORY and exact.any():
             checks.append(
                 _of_regions(sketch, sceptic, features, measured.values[exact], measured.results[exact])
             )
-        return cls(model, sceptic, *_calibrated(Checks(*map(np.concatenate, zip(*checks, strict=True)))))
+        weight, factor = _calibrated(Checks(*map(np.concatenate, zip(*checks, strict=True))))
+        if (
+            0 < len(distinct(measured.values[:: 1 + len(exact) // MOST_CHECKED])[0]) < LEAST_RECIPES
+            and not model.trust()
+        ):
+            # The spread of so few recipes says nothing of the spread of others.
+            middle = np.median(measured.results)
+            factor = max(factor, np.ptp(model.scale.to_latent(middle * np.array([1, 1 + BLIND_SD]))))
+        return cls(model, sceptic, weight, factor)
 
     def latent(self, values: np.ndarray) -> Normal:
         """The mean and standard deviation of a new measurement, on the latent scale."""
@@ -67,12 +95,11 @@ class Forecast:
         own_mean, own_sd = _measured(model, model.predict(values))
         return model.scale.to_results(model.scale.possible_mean(mean) + sd * (draws - own_mean) / own_sd)
 
-    def promises(self, values: np.ndarray) -> np.ndarray:
-        """(designs, 5), to keep for later forecasts: both predictions, and whether they are of logarithms."""
+    def promises(self, values: np.ndarray) -> list[Promise]:
         scale, (mean, sd, other_mean, other_sd) = self.model.scale, self._both(values)
         in_units = scale.in_logarithms().in_units
-        logarithmic = np.full(len(values), scale.logarithmic)
-        return np.column_stack([*in_units(mean, sd), *in_units(other_mean, other_sd), logarithmic])
+        rows = np.column_stack([*in_units(mean, sd), *in_units(other_mean, other_sd)]).tolist()
+        return [Promise(*row, logarithmic=scale.logarithmic) for row in rows]  # type: ignore[misc]
 
     def _both(self, values: np.ndarray) -> tuple[np.ndarray, ...]:
         return (
@@ -92,11 +119,18 @@ def _blended(weight: np.ndarray | float, *both: np.ndarray) -> Normal:
     return mean + weight * gap, np.sqrt((1 - weight) * (sd**2 + weight * gap**2) + weight * other_sd**2)
 
 
-def _of_proposals(results: np.ndarray, promised: np.ndarray) -> Checks:
-    with np.errstate(divide="ignore", invalid="ignore"):
-        outcomes = np.where(promised[:, 4] == 1, np.log(results), results)
-    rows = np.flatnonzero(np.isfinite(outcomes) & (promised[:, 1] > 0))[-3 * MEMORY :]
-    return Checks(promised[rows, :4], outcomes[rows], np.exp(-np.arange(len(rows))[::-1] / MEMORY))
+def _of_proposals(results: np.ndarray, promised: Sequence[Sequence[Any] | None]) -> Checks:
+    kept = [(Promise(*each), result) for each, result in zip(promised, results, strict=True) if each][
+        -3 * MEMORY :
+    ]
+    kept = [
+        (promise, result)
+        for promise, result in kept
+        if promise.sd > 0 and (result > 0 or not promise.logarithmic)
+    ]
+    outcomes = np.array([np.log(result) if promise.logarithmic else result for promise, result in kept])
+    normals = np.array([promise[:-1] for promise, _ in kept]).reshape(-1, 4)
+    return Checks(normals, outcomes, np.exp(-np.arange(len(kept))[::-1] / MEMORY))
 
 
 def _of_regions(

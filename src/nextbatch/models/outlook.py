@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from nextbatch.data.objectives import Goals
-from nextbatch.models.computed import fixed_draws
+from nextbatch.models.computed import fixed_draws, stated_range
 from nextbatch.models.scale import INTERVAL_Z, Normal, Scale
 from nextbatch.space.quantities import compute
 from nextbatch.spec.schema import Spec
@@ -35,14 +35,19 @@ def outlook(
             draws[name] = scales[name].to_results(scales[name].possible_mean(mean) + sd * normals)
     draws |= compute(spec, [*derived, *(name for name in limits if name in spec.exact)], values, draws)
     for name in derived:
-        low, median, high = np.quantile(draws[name], [0.05, 0.5, 0.95], axis=0)
+        draws[name] = np.clip(draws[name], *stated_range(spec, name))
+        ordered, defined = np.sort(draws[name], axis=0), np.isfinite(draws[name]).sum(axis=0)  # Not x / 0.
+        low, median, high = np.take_along_axis(
+            ordered, np.outer([0.05, 0.5, 0.95], defined).astype(int), axis=0
+        )
         predicted[name] = median, (high - low) / (2 * INTERVAL_Z)
     if not limits or not limits.keys() <= {*latent, *draws}:
         return Outlook(predicted, None)
     met, chance = np.ones((1, len(values)), bool), np.ones(len(values))
     for name, (low, high) in limits.items():
         if name in draws:  # Counted together, since a computed quantity moves with its sources.
-            met = met & (low <= draws[name]) & (draws[name] <= high)
+            left_out = np.isnan(draws[name]) & (name in spec.settings)
+            met = met & ((low <= draws[name]) & (draws[name] <= high) | left_out)
         else:
             chance *= _chance_between(scales[name], *latent[name], low, high)
     return Outlook(predicted, chance * met.mean(axis=0))
@@ -54,5 +59,6 @@ def _chance_between(scale: Scale, mean: np.ndarray, sd: np.ndarray, low: float, 
     ends = np.sort(
         scale.to_latent(np.array([-np.inf if low <= least else low, np.inf if high >= most else high]))
     )
-    below, above = ndtr((ends[:, None] - scale.possible_mean(mean)) / sd)
+    at_edge = high == least or low == most  # Then all that is predicted beyond the edge meets the limit.
+    below, above = ndtr((ends[:, None] - (mean if at_edge else scale.possible_mean(mean))) / sd)
     return above - below

@@ -8,6 +8,7 @@ import numpy as np
 
 from nextbatch.data.history import History
 from nextbatch.models.base import Model
+from nextbatch.models.computed import stated_range
 from nextbatch.models.encoders import Features
 from nextbatch.models.feasibility import FeasibilityClassifier
 from nextbatch.models.forecast import Forecast
@@ -31,12 +32,7 @@ class Surrogate:
         if name not in self._forecasts:
             history, column = self.history, list(self.space.spec.targets).index(name)
             history = history[np.isfinite(history.results[:, column])]
-            promised = np.array(
-                [
-                    (proposal or {}).get("promises", {}).get(name, [np.nan] * 5)
-                    for proposal in history.proposals
-                ]
-            ).reshape(-1, 5)
+            promised = [(proposal or {}).get("promises", {}).get(name) for proposal in history.proposals]
             self._forecasts[name] = Forecast.of(
                 self.models[name], self.features, history.measurements(column), promised
             )
@@ -60,10 +56,8 @@ class Surrogate:
 
     def sample(self, values: np.ndarray, count: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
         """(count, designs) by name: joint draws of new measurements, and of what is computed from them."""
-        spec, draws = (
-            self.space.spec,
-            {name: self.forecast(name).sample(values, count, rng) for name in self.fitted},
-        )
+        spec = self.space.spec
+        draws = {name: self.forecast(name).sample(values, count, rng) for name in self.fitted}
         for study, rows in self._related_rows(values):
             for name in study.fitted:
                 draws[name][:, rows] = study.forecast(name).sample(values[rows], count, rng)
@@ -73,7 +67,10 @@ class Surrogate:
             if draws.keys() >= {*spec.from_results.get(name, ())}
         ]
         computed = compute(spec, names, values, draws)
-        return draws | {name: np.broadcast_to(each, (count, len(values))) for name, each in computed.items()}
+        return draws | {
+            name: np.broadcast_to(each.clip(*stated_range(spec, name)), (count, len(values)))
+            for name, each in computed.items()
+        }
 
     def _related_rows(self, values: np.ndarray) -> Iterator[tuple["Surrogate", np.ndarray]]:
         """Yields each related study whose labels some designs have, and marks those."""

@@ -16,7 +16,8 @@ from nextbatch.spec.sections import Target
 
 RECHOICE_GROWTH = 1.3  # The scale is chosen again when the results have grown by this factor.
 MOST_COMPARED = 300
-LEAST_RESULTS = 4  # With fewer, a model knows no more than that designs should differ.
+INSIDE = 0.3  # Of a bound's size.
+LEAST_RECIPES = 4  # With fewer, a model knows no more than that designs should differ.
 
 
 class Fit(Protocol):
@@ -26,9 +27,12 @@ class Fit(Protocol):
         """Fits one target. `name` is a key for its memory."""
 
 
-def can_be_modelled(results: np.ndarray) -> bool:
-    """Whether these results say enough by themselves."""
-    return len(results) >= LEAST_RESULTS and np.ptp(results) > 0
+def can_be_modelled(measured: Measurements) -> bool:
+    """Whether these results say enough by themselves: they differ, and are not all replicates."""
+    some = measured.values[:: 1 + len(measured.values) // MOST_COMPARED]
+    if len(some) < LEAST_RECIPES or len(distinct(some)[0]) < LEAST_RECIPES:
+        return False
+    return bool(np.ptp(_inside_bounds(measured).results))
 
 
 def fit_target(
@@ -41,7 +45,7 @@ def fit_target(
 ) -> Model:
     """Unless the spec says, results that span decades get the scale that predicts held-out ones better."""
     results, key = measured.results, f"model/{name}/logarithmic"
-    if not can_be_modelled(results) and (lenders := [each.scale for each in sources if each.leads]):
+    if not can_be_modelled(measured) and (lenders := [each.scale for each in sources if each.leads]):
         lent = np.append(results, lenders[0].to_results(np.array([-2.0, 0.0, 2.0])))
         logarithmic = lenders[0].logarithmic and bool((results > 0).all())
         return fit(name, measured, Scale(lenders[0].sign, logarithmic, possible_range(target, lent)), sources)
@@ -49,9 +53,13 @@ def fit_target(
 
     def fitted(logarithmic: bool) -> Model:
         if logarithmic:
-            return fit(f"{name}/log", _positive(measured), replace(scale, logarithmic=True), sources)
-        return fit(name, measured, scale, sources)
+            return fit(
+                f"{name}/log", _inside_bounds(_positive(measured)), replace(scale, logarithmic=True), sources
+            )
+        return fit(name, _inside_bounds(_censored_at_edges(target, scale, measured)), scale, sources)
 
+    if target.at_most is not None and target.at_most <= 0:  # No logarithm reaches such a limit.
+        return fitted(False)
     if target.log is not None:
         return fitted(target.log and results.max() > 0)
     chosen, chosen_at = memory.get(key, (0, 0))
@@ -64,6 +72,25 @@ def fit_target(
     model = max(map(fitted, (False, True)), key=lambda model: _held_out_log_density(model, measured))
     memory[key] = np.array([model.scale.logarithmic, len(results)])
     return model
+
+
+def _inside_bounds(measured: Measurements) -> Measurements:
+    """Moves results such as `<10` and `>10` into their intervals, if their numbers alone are all the same."""
+    if measured.bounds is None or np.ptp(measured.results):
+        return measured
+    directions = np.isinf(measured.bounds) @ [-1.0, 1.0]
+    return measured._replace(results=measured.results + directions * INSIDE * (abs(measured.results[0]) or 1))
+
+
+def _censored_at_edges(target: Target, scale: Scale, measured: Measurements) -> Measurements:
+    """Where a limit asks for the very edge, as for no cracks, a result there may have had room to spare."""
+    (least, most), results = scale.possible, measured.results[:, None]
+    bounds = np.full((len(results), 2), np.nan) if measured.bounds is None else measured.bounds
+    if target.at_most == least:
+        bounds = np.where(results <= least, [-np.inf, least], bounds)
+    if target.at_least == most:
+        bounds = np.where(results >= most, [most, np.inf], bounds)
+    return measured._replace(bounds=bounds)
 
 
 def _positive(measured: Measurements) -> Measurements:
@@ -81,6 +108,5 @@ def _held_out_log_density(model: Model, measured: Measurements) -> float:
     mean, sd = model.held_out(values, distinct(values)[1])
     sd = np.sqrt(sd**2 + model.noise)
     z = (model.scale.to_latent(results) - mean) / sd
-    return float(
-        np.sum(model.scale.log_slope(results) - np.log(sd) - 2.5 * np.log1p(z**2 / 4))
-    )  # Student's t.
+    students_t = -2.5 * np.log1p(z**2 / 4)  # With 4 degrees of freedom.
+    return float(np.sum(model.scale.log_slope(results) - np.log(sd) + students_t))

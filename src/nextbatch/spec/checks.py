@@ -25,6 +25,10 @@ def check_whole(spec: Sections) -> None:
     _check_names(spec)
     _check_skips(spec.settings)
     _check_goals(spec.targets)
+    for name, target in spec.targets.items():
+        if target.goal is not None and name in spec.settings and spec.settings[name].when:
+            cause = f"{name} is left out of some recipes, which could then not be ranked. Give it a limit."
+            raise Inconsistent(cause, "targets", name)
     _check_properties(spec)
 
 

@@ -85,7 +85,10 @@ class Round:
 
     @property
     def reach(self) -> float | None:
-        """How far the next design may go from the measured recipes, or None if anywhere."""
+        """How far the next design may go from the measured recipes, or None if anywhere.
+
+        At 1 it stays among them. At infinity it only keeps tied settings together.
+        """
         return self.boldness.reach_of(len(self.chosen)) if self.boldness else None
 
     @property

@@ -26,14 +26,7 @@ class Modelled(Strategy):
         super().__init__(round)
         if portfolio:
             self.name, self.options = portfolio.name, portfolio.options
-        spec, wanted = round.space.spec, round.goals.matters
-        fitted = [c for c, name in enumerate(spec.targets) if wanted(c) and name not in spec.exact]
-        fitted = fitted or [c for c in range(len(spec.targets)) if wanted(c)]
-        columns = (column for c, column in enumerate(round.history.results.T) if c in fitted)
-        priors = [name in round.history.priors or target.prior for name, target in spec.targets.items()]
-        self.informed = any(priors[c] for c in fitted) or any(
-            can_be_modelled(column[np.isfinite(column)]) for column in columns
-        )
+        self.informed = _is_informed(round)
 
     def search(self) -> Proposal | None:
         raise NotImplementedError
@@ -88,19 +81,32 @@ class Modelled(Strategy):
 
     def _batch_penalty(self, values: np.ndarray) -> np.ndarray:
         """The log penalty for going beyond this design's reach, and for using one set of parts again."""
-        round, penalty, reach = self.round, np.zeros(len(values)), self.round.reach
-        if reach and round.known_ground:
+        round, penalty = self.round, np.zeros(len(values))
+        if round.reach and round.known_ground:
             penalty += domain_penalty(
-                values, round.known_ground, reach, round.acquisition(rough=True).pending
+                values, round.known_ground, round.reach, round.acquisition(rough=True).pending
             )
-        if (
-            (round.goals.pareto or np.isfinite(reach or np.inf))
-            and len(round.chosen)
-            and round.space.grid.blends
-        ):
+        held_back = round.reach is not None and round.reach < np.inf
+        if (round.goals.pareto or held_back) and len(round.chosen) and round.space.grid.blends:
             penalty += same_system_penalty(values, round.chosen, round.space.spec)
         return penalty
 
     def score(self, levels: np.ndarray) -> np.ndarray:
         """Each design's log acquisition: minus infinity if it is tried or breaks a rule."""
         return self.round.search.score(self.log_acquisition, levels)
+
+
+def _is_informed(round: Round) -> bool:
+    """Whether anything is known of a target that matters, from any study. Exact ones need no results."""
+    spec, history = round.space.spec, round.history
+    uncertain = [
+        (c, name) for c, name in enumerate(spec.targets) if round.goals.matters(c) and name not in spec.exact
+    ]
+    for column, name in uncertain:
+        if (
+            name in history.priors
+            or spec.targets[name].prior
+            or can_be_modelled(history.measurements(column, related=True))
+        ):
+            return True
+    return not uncertain and bool(round.goals.columns)

@@ -80,6 +80,14 @@ def test_the_stage_of_a_campaign_and_rows_of_symbols_are_no_settings(table):
     assert (spec.units, len(reading.records)) == ({"Bake": "°C", "Draw": "mm/s", "Gloss": "%"}, ROWS)
 
 
+def test_columns_that_cannot_be_varied_by_themselves_are_left_out_with_a_word(table, rng):
+    tip = rng.choice([18, 21, 25], ROWS)
+    bore = [{18: 0.84, 21: 0.51, 25: 0.26}[gauge] for gauge in tip]
+    dosed = rng.choice(rng.normal(0.25, 0.0005, 6), ROWS)
+    found = roles(drafted(table({"Gauge": tip, "Bore": bore, "Base": dosed}))[0])
+    assert (found["Gauge"], found["Bore"], found["Base"]) == ("setting", "ignored?", "ignored?")
+
+
 def test_no_setting_is_dropped_for_its_name(table, rng):
     named = {
         "Sulfur source": rng.choice(["thiourea", "Na2S", "DMS"], ROWS),

@@ -13,7 +13,8 @@ from nextbatch.sheets.layout.matching import is_deviation, own_columns
 from nextbatch.sheets.layout.replicates import numbered_groups
 
 # Whole names only: `Carbon source` and `NO3` are settings.
-_RECORDS = "ref|references?|authors?|operator|batch|round|iteration|trial|block|plate|vial|entry|exp|tag|no"
+_RECORDS = "rep|replicate|repeat|ref|references?|authors?|operator"
+_RECORDS += "|batch|round|iteration|trial|block|plate|vial|entry|exp|tag|no"
 _KEEPS_RECORDS = re.compile(
     rf"({_RECORDS})[\W\d_]*|(.*[ _])?(id|index|number|no\.|nr\.?|#|order|date|year|doi|url|title|notes?)"
     r"|(.*[ _])?(comments?|remarks?)"
@@ -50,6 +51,8 @@ def judge_bookkeeping(profiles: Sequence[Profile]) -> None:
             profile.judge("ignored", "another column has the same header: rename one", sure=False)
         elif profile.numbers is None and profile.labels:
             _judge_text(profile, position)
+        elif _is_read_back(profile):
+            profile.judge("ignored", "it hardly varies, as a fixed amount does that is read back", sure=False)
         elif _counts_rounds(profile, profiles):
             profile.judge("label", "it counts up down the table, as the number of a batch does", sure=False)
 
@@ -75,12 +78,20 @@ def _counts_rows(profile: Profile, position: int) -> bool:
 def _is_choice(profile: Profile, name: str) -> bool:
     """Under a name such as `Ligand ID`, a few values that recur in no order are what was chosen."""
     steps = np.diff(profile.codes)
-    in_order = np.count_nonzero(steps) < profile.distinct or (
+    in_order = 0 < np.count_nonzero(steps) < profile.distinct or (
         len(profile.known) and (steps == 1).mean() > 0.8
     )
     of_a_thing = re.fullmatch(r"(?i).*?(\w+)[ _](id|no\.|nr\.?|number|#|order|index)", name)
     is_thing = of_a_thing and not re.fullmatch(rf"(?i){_RECORDS}|sample|run", of_a_thing[1])
-    return bool(is_thing and 1 < profile.distinct <= len(profile.cells) / 3 and not in_order)
+    return bool(is_thing and profile.distinct <= len(profile.cells) / 3 and not in_order)
+
+
+def _is_read_back(profile: Profile) -> bool:
+    """Whether a few values of many digits lie within 2 % of each other. A result has ever new ones."""
+    if not 2 < profile.distinct < 0.6 * len(profile.known):
+        return False
+    size = abs(profile.known.mean())
+    return bool(np.ptp(profile.known) < 0.02 * size and profile.resolution < 1e-5 * size)
 
 
 def _counts_rounds(profile: Profile, profiles: Sequence[Profile]) -> bool:

@@ -1,7 +1,8 @@
 """Columns that a label fixes, as a ligand does its cone angle or its SMILES."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import combinations
 
 import numpy as np
 
@@ -78,3 +79,14 @@ def _why_a_name(key: Profile, fixed: Sequence[Profile], chosen: Sequence[Profile
     if len(recipes) - recipes.max() > 10 and follows(key, recipes):
         return "the mixture fixes it"
     return None
+
+
+def leave_out_twins(profiles: Sequence[Profile], needed: Collection[Profile]) -> None:
+    """Of numbers that only ever change together, as a syringe's volume and bore do, the first is varied."""
+    # Nil marks a step that is skipped, whose settings are tied in another way.
+    numbers = [each for each in profiles if each.role == "setting" and len(each.known) and each.known.all()]
+    few = [each for each in numbers if each.distinct <= min(8, len(each.known) / 4)]
+    for key, twin in combinations(few, 2):
+        tied = key.distinct == twin.distinct and follows(twin, key.codes) and _chance(twin, key) < 1e-4
+        if tied and key.role == "setting" and not twin.said and twin not in needed:
+            twin.judge("ignored", f"it changes only together with {key.name}", sure=False)

@@ -10,7 +10,7 @@ from nextbatch.sheets.drafting import bookkeeping, mixtures, relations
 from nextbatch.sheets.drafting.computed import find_computed
 from nextbatch.sheets.drafting.formulas import formula_mixtures
 from nextbatch.sheets.drafting.profile import ROLES, Profile, Role
-from nextbatch.sheets.drafting.properties import find_properties
+from nextbatch.sheets.drafting.properties import find_properties, leave_out_twins
 from nextbatch.sheets.drafting.steps import find_left_out
 from nextbatch.sheets.drafting.survey import Survey, unique_name
 from nextbatch.sheets.drafting.zones import Belief, beliefs
@@ -65,6 +65,7 @@ def assign_roles(found: Survey, goals: Mapping[str, str], roles: Mapping[str, Ro
     owners = find_properties(believed)
     _judge_the_rest(profiles, believed)
     computed = find_computed(profiles)
+    leave_out_twins(profiles, {each for relation in computed.values() for each in relation.inputs})
     for each in profiles:
         if each.said and each.role != each.said:
             raise InputError(f"{table.name}: column {each.column.shown} cannot be {_UNMET[each.said]}.")

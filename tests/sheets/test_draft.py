@@ -84,6 +84,7 @@ SMALL = {
     "C (wt%),Mn (wt%),Fe (wt%),HV\n0.2,1,bal.,200\n0.4,0.5,bal.,250\n": ["C", "Mn", "Fe"],
     "id,status,x,YS\nA,done,1,5\nB,failed,2,failed\nC,done,3,7\n": ["x"],
     "Hardness,P (W),v (mm/s)\n300,200,800\n320,250,1000\n": ["P", "v"],
+    "y,T (K),Cu,Sn,Zn\n700,450,69,1,30\n900,500,63,2,35\n650,450,72,8,20\n": ["Cu", "Sn", "Zn", "T"],
     "x,speed,yield\n1,10,\n2,20,\n": ["x", "speed"],
 }
 

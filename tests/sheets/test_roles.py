@@ -171,6 +171,14 @@ def test_what_a_label_fixes_is_its_property(table, rng):
     assert spec.properties["DMF"] == {"SMILES": "CN(C)C=O", "bp": 153}
 
 
+def test_a_list_of_substances_keeps_its_descriptors_once_it_is_called_a_setting(rng):
+    frame = pd.DataFrame({"Amine": [f"{letter}amine" for letter in "abcdefghijkl"], "pKa": rng.uniform(4, 11, 12)})
+    frame["Gloss"] = [3.1, 4.7, 2.2, *[None] * 9]
+    assert roles(draft(csv(frame)))["Amine"] == "label?"
+    spec = drafted(frame, roles={"Amine": "setting"})[1]
+    assert (spec.variables, len(spec.properties)) == (["Amine"], 12)
+
+
 def test_the_name_of_a_repeated_recipe_is_no_setting(table, rng):
     frame = table().head(12).drop_duplicates(["Bake", "Draw"])
     frame.insert(0, "Recipe", [f"mix {letter}" for letter in "abcdefghijkl"[: len(frame)]])

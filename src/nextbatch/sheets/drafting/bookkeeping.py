@@ -104,9 +104,11 @@ def _counts_rounds(profile: Profile, profiles: Sequence[Profile]) -> bool:
         or values[0] not in (0, 1)
     ):
         return False
+    if not np.isin(np.diff(values), (0, 1)).all():
+        return False
     others = [each for each in profiles if each is not profile and 1 < each.distinct <= len(values) / 2]
     crossed = bool(others) and groups_of(others).max() < len(values) / 2
-    return bool(np.isin(np.diff(values), (0, 1)).all()) and not crossed
+    return not crossed
 
 
 def _judge_text(profile: Profile, position: int) -> None:

@@ -151,7 +151,7 @@ def _by_dependence(profile: Profile, leading: Sequence[Profile]) -> list[Clue]:
         each for each in leading if each.distinct > 1 and each.filled > 0.9 and each.numbers is not None
     ]
     rows = np.flatnonzero(~profile.blank)[:: len(profile.cells) // 500 + 1]
-    if not inputs or len(rows) < len(inputs) + 6 or not profile.codes[rows].std():
+    if not 0 < len(inputs) <= 60 or len(rows) < len(inputs) + 6 or not profile.codes[rows].std():
         return []
     ranks = np.column_stack([np.ones(len(rows)), *(each.codes[rows] for each in inputs)])
     own = profile.codes[rows]

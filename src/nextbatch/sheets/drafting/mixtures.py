@@ -1,22 +1,21 @@
 """Finds the mixtures whose parts have a column each: by their names, their total, or their unit."""
 
-from collections.abc import Iterator, Sequence
-from itertools import combinations, groupby
+from collections.abc import Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nextbatch.chemistry.elements import is_element
 from nextbatch.chemistry.units import SHARES, conversion, is_mass
+from nextbatch.limits import MAX_VARIABLES
 from nextbatch.sheets.drafting.profile import Profile
 from nextbatch.sheets.drafting.ranges import mixture_entry
+from nextbatch.sheets.drafting.totals import best_total
 from nextbatch.sheets.layout.table import UserTable
 from nextbatch.sheets.values.cells import is_balance, is_nothing
 from nextbatch.sheets.values.foreign import element_columns, share_unit
 from nextbatch.sheets.values.totals import TOTAL_TOLERANCE
-
-_MOST_PARTS = 60
-_MOST_COMBINED = 12  # Of so few columns, every subset is tried.
 
 
 class Found(NamedTuple):
@@ -95,7 +94,8 @@ def total_mixtures(profiles: Sequence[Profile], last_start: int, table: UserTabl
             ]
             best = (parts, 100.0) if len(parts) > 1 else None
         else:
-            best = _best_total(free)
+            fit = best_total(_amounts(free[:MAX_VARIABLES])) if len(free) > 1 else None
+            best = ([free[position] for position in fit[0]], fit[1]) if fit else None
         if not best or best[0][0].column.index > last_start:
             return found
         parts, total = best
@@ -110,50 +110,6 @@ def _is_subtotal(profile: Profile, parts: list[Profile]) -> bool:
         return False
     amounts, own = _amounts(parts)[:200], _amounts([profile])[:200, 0]
     return bool(np.abs(amounts @ np.linalg.lstsq(amounts, own)[0] - own).max() <= 0.02 * own.std())
-
-
-def _best_total(free: list[Profile]) -> tuple[list[Profile], float] | None:
-    """The most columns that make up a total in nearly every row, and vary far more than their sum."""
-    if len(free) < 2:
-        return None
-    sample = _amounts(free)
-    sample = sample[sample.any(axis=1)]
-    sample = sample[:: len(sample) // 200 + 1]
-    if not len(sample):
-        return None
-    subsets = np.array(list(_subsets(sample)))
-    spreads = np.ptp(np.quantile(sample, [0.05, 0.95], axis=0), axis=0)
-    fits = []
-    for total in (100.0, 1.0):
-        misses = np.sort(np.abs(sample @ subsets.T / total - 1), axis=0)
-        misses = misses[-1 - len(sample) // 5].round(6)  # A fifth of the rows may be wrong.
-        for index in np.flatnonzero(misses <= 0.0101).tolist():
-            used = np.flatnonzero(subsets[index])
-            if (
-                len(used) > 1
-                and (len(sample) > 7 or misses[index] < 0.002)
-                and misses[index] < 0.06 * np.sort(spreads[used])[-2] / total
-            ):
-                together = used[-1] - used[0] == len(used) - 1
-                fits.append((misses[index], not together, -len(used), used.tolist(), total))
-    if not fits:
-        return None
-    *_, best, total = min(fits)
-    return [free[position] for position in best], total
-
-
-def _subsets(sample: np.ndarray) -> Iterator[np.ndarray]:
-    """Neighbours; the subset that a least-squares fit points to; and, of a few columns, every subset."""
-    rows, count = sample.shape
-    positions = np.arange(count)
-    for first, last in combinations(range(count), 2):
-        if last - first < _MOST_PARTS:
-            yield (positions >= first) & (positions <= last)
-    if rows > count + 2:
-        sizes = np.linalg.lstsq(sample, np.ones(rows))[0]
-        yield from (np.abs(sizes * total - 1) < 0.3 for total in (100, 1))
-    if rows >= 5 and count <= _MOST_COMBINED:
-        yield from (np.arange(2**count)[:, None] >> positions & 1).astype(bool)
 
 
 def weighed_mixture(profiles: Sequence[Profile]) -> list[Found]:

@@ -53,7 +53,7 @@ class Profile:
             return np.array([cell is None for cell in self.cells])
         return np.isnan(self.numbers)
 
-    @property
+    @cached_property
     def filled(self) -> float:
         return 1 - float(self.blank.mean())
 

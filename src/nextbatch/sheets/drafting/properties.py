@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from itertools import combinations
 
 import numpy as np
 
@@ -30,7 +29,7 @@ def find_properties(believed: Mapping[Profile, Belief]) -> dict[Profile, Profile
             and (each.role == "part" or each.may_be("property"))
             and each not in owners.values()
             and follows(each, key.codes)
-            and (each.said or _chance(each, key) < 0.05)
+            and (each.said or _chance(each, key) < 0.05 or _describes_a_list(each, key, chosen))
         ]
         if not key.said and (why := _why_a_name(key, fixed, chosen)):
             key.judge("label", why, sure=len(fixed) > 3)
@@ -56,6 +55,11 @@ def _chance(column: Profile, key: Profile) -> float:
     """That a column with values as common as these would agree within each label by luck."""
     shares = np.bincount(column.codes) / len(column.codes)
     return float(np.prod([(shares**size).sum() for size in np.bincount(key.codes) if size > 1]))
+
+
+def _describes_a_list(column: Profile, key: Profile, chosen: Sequence[Profile]) -> bool:
+    """Where the user varies a label that never recurs, the numbers that differ with it may describe it."""
+    return bool(key.said) and key.distinct == len(key.cells) < 2 * column.distinct and column in chosen
 
 
 def _is_its_own(column: Profile, key: Profile) -> bool:
@@ -85,8 +89,10 @@ def leave_out_twins(profiles: Sequence[Profile], needed: Collection[Profile]) ->
     """Of numbers that only ever change together, as a syringe's volume and bore do, the first is varied."""
     # Nil marks a step that is skipped, whose settings are tied in another way.
     numbers = [each for each in profiles if each.role == "setting" and len(each.known) and each.known.all()]
-    few = [each for each in numbers if each.distinct <= min(8, len(each.known) / 4)]
-    for key, twin in combinations(few, 2):
-        tied = key.distinct == twin.distinct and follows(twin, key.codes) and _chance(twin, key) < 1e-4
-        if tied and key.role == "setting" and not twin.said and twin not in needed:
-            twin.judge("ignored", f"it changes only together with {key.name}", sure=False)
+    first: dict[bytes, Profile] = {}  # By the way in which it groups the rows.
+    for each in numbers:
+        if each.distinct <= min(8, len(each.known) / 4):
+            grouping = np.unique(each.codes, return_index=True)[1][each.codes]
+            key = first.setdefault(grouping.tobytes(), each)
+            if key is not each and not each.said and each not in needed and _chance(each, key) < 1e-4:
+                each.judge("ignored", f"it changes only together with {key.name}", sure=False)

@@ -64,6 +64,7 @@ def assign_roles(found: Survey, goals: Mapping[str, str], roles: Mapping[str, Ro
     believed = _believed(profiles)
     owners = find_properties(believed)
     _judge_the_rest(profiles, believed)
+    _see_to_a_result(believed)
     computed = find_computed(profiles)
     leave_out_twins(profiles, {each for relation in computed.values() for each in relation.inputs})
     for each in profiles:
@@ -175,3 +176,14 @@ def _judge_the_rest(profiles: Sequence[Profile], believed: Mapping[Profile, Beli
             profile.judge("ignored", f"it is blank in {1 - profile.filled:.0%} of the rows", sure=False)
         else:
             profile.judge("setting", why, sure=chance > _SURE and in_place)
+
+
+def _see_to_a_result(believed: Mapping[Profile, Belief]) -> None:
+    """A table with no result to offer is of no use, so the likeliest column is taken for one."""
+    if any(each.role == "result" and (len(each.known) or not each.labels) for each in believed):
+        return
+    variables = [each for each in believed if each.role in ("setting", "part")]
+    doubtful = [each for each in variables if each.role == "setting" and len(each.known) and not each.said]
+    if doubtful and len(variables) > 1:
+        likeliest = min(doubtful, key=lambda each: believed[each].chosen)
+        likeliest.judge("result", "no other column looks more like one", sure=False)

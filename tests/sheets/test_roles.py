@@ -172,7 +172,9 @@ def test_what_a_label_fixes_is_its_property(table, rng):
 
 
 def test_a_list_of_substances_keeps_its_descriptors_once_it_is_called_a_setting(rng):
-    frame = pd.DataFrame({"Amine": [f"{letter}amine" for letter in "abcdefghijkl"], "pKa": rng.uniform(4, 11, 12)})
+    frame = pd.DataFrame(
+        {"Amine": [f"{letter}amine" for letter in "abcdefghijkl"], "pKa": rng.uniform(4, 11, 12)}
+    )
     frame["Gloss"] = [3.1, 4.7, 2.2, *[None] * 9]
     assert roles(draft(csv(frame)))["Amine"] == "label?"
     spec = drafted(frame, roles={"Amine": "setting"})[1]

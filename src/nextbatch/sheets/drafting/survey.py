@@ -57,8 +57,7 @@ def survey(
             table.notes.append(f"{grid.name}: taken, of {len(grids)} sheets. Choose another with --sheet.")
     drop_summaries(table)
     keep_where(table, where, {})
-    # Footnotes, and rows that hold little but a name.
-    remarks = [row.count(None) > 0.6 * len(row) and not any(map(is_number, row)) for row in table.rows]
+    remarks = [row.count(None) == len(row) - 1 > 1 and any(map(is_words, row)) for row in table.rows]
     table.drop(index for index, remark in enumerate(remarks) if remark)
     sheets = [grid.sheet for grid in grids or () if grid.sheet]
     return Survey(table, _profiles(table), headerless, sheets, sheet)

@@ -18,7 +18,7 @@ from nextbatch.sheets.layout.table import (
     table_of_dicts,
 )
 from nextbatch.sheets.records import Source, Upload
-from nextbatch.sheets.values.cells import as_text, clean, is_number
+from nextbatch.sheets.values.cells import as_text, clean, is_number, is_words
 from nextbatch.spec.schema import Spec
 
 
@@ -103,10 +103,22 @@ def _fits(grids: list[CellGrid], spec: Spec) -> list[_Fit]:
     fits = [_best_fit(grid, spec) for grid in grids]
     upright = max(fit.matches.score for fit in fits)
     if upright <= len(spec.units) / 2 and not spec.header:
-        turned = [_best_fit(grid.transposed(), spec) for grid in grids if len(grid.rows) <= MAX_COLUMNS]
-        if any(fit.matches.score >= max(2, upright + 1) for fit in turned):
+        turned = [
+            _best_fit(grid.transposed(), spec) for grid in grids if _names_run_down(grid, spec, upright)
+        ]
+        if any(fit.matches.score > upright for fit in turned):
             fits = turned
     return sorted(fits, key=lambda fit: fit.rank, reverse=True)
+
+
+def _names_run_down(grid: CellGrid, spec: Spec, upright: float) -> bool:
+    """Whether one of the first columns names clearly more of the spec than the best row does."""
+    for position in range(3) if len(grid.rows) <= MAX_COLUMNS else ():
+        cells = dict.fromkeys(row[position] for row in grid.rows if position < len(row))
+        columns = [column_of(index, str(cell)) for index, cell in enumerate(cells) if is_words(cell)]
+        if match_columns(columns, spec).score >= max(2, upright + 1):
+            return True
+    return False
 
 
 def _best_fit(grid: CellGrid, spec: Spec) -> _Fit:

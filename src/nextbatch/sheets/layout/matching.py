@@ -130,7 +130,8 @@ def match_columns(columns: Sequence[Column], spec: Spec) -> Matches:
 
 def _claim_replicates(columns: Sequence[Column], matches: Matches, spec: Spec) -> None:
     results = [column.index for name, column in matches.columns.items() if name in spec.measured]
-    usable = [column for column in columns if column in matches.free or column.index in results]
+    free = {column.index for column in matches.free}
+    usable = [column for column in columns if column.index in free or column.index in results]
     groups = {folded(name): group for name, group in numbered_groups(usable).items()}
     for name in spec.measured if groups else ():
         group = groups.get(folded(column_of(0, spec.headers.get(name, name)).names[-1]), [])

@@ -36,6 +36,7 @@ def test_the_path_of_a_windows_share_reaches_sqlite_as_it_is(tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     with monkeypatch.context() as patch:
         patch.setattr(Path, "resolve", lambda _: PureWindowsPath(share))
+        patch.setattr(file, "check_writable", lambda _: None)
         file.CampaignFile(Path("c.nb"), new=True).close()
     assert [path.name for path in tmp_path.iterdir()] == [share]
 

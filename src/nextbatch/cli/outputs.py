@@ -1,6 +1,5 @@
 """Where a table goes: the terminal, JSON or a file, and never over results that have not been told."""
 
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,10 +28,6 @@ class Destination:
             return
         path = Path(self.file)
         check_output(path)
-        try:
-            tempfile.TemporaryFile(dir=path.parent).close()
-        except OSError as error:
-            raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
         if not path.exists():
             return
         if any(other and other.exists() and path.samefile(other) for other in (campaign.path, *inputs)):

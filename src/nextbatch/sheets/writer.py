@@ -1,10 +1,8 @@
 """Writes tables that people fill in, and that read back unchanged."""
 
 import csv
-import errno
 import io
 import math
-import os
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from nextbatch.errors import InputError
+from nextbatch.saving import check_writable, save
 from nextbatch.sheets.values.cells import as_text
 from nextbatch.spec.schema import Spec
 
@@ -41,20 +40,7 @@ def write_table(
         return
     path = Path(path)
     check_output(path)
-    content = table_bytes(path.suffix, spec, columns, rows)
-    unfinished = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    try:
-        with unfinished.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        unfinished.replace(path)
-    except OSError as error:
-        hint = " Is it open in another program?" if isinstance(error, PermissionError) else ""
-        kind = OSError if error.errno == errno.ENOSPC else InputError
-        raise kind(f"{path}: cannot be written: {error.strerror}.{hint}") from None
-    finally:
-        unfinished.unlink(missing_ok=True)
+    save(path, table_bytes(path.suffix, spec, columns, rows))
 
 
 def check_output(path: str | Path) -> None:
@@ -69,6 +55,7 @@ def check_output(path: str | Path) -> None:
     if path.is_dir() or not path.parent.is_dir():
         cause = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
         raise InputError(f"{path}: cannot be written: {cause}.")
+    check_writable(path)
 
 
 def table_bytes(

@@ -4,14 +4,14 @@ import os
 import shlex
 import threading
 import time
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import CancelledError, ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from specs import box
 
 import nextbatch as nb
-from nextbatch.campaign.loop.command import Command, Running, run_command
+from nextbatch.campaign.loop.command import Command, run_command
 
 SPEC = {"seed": 1, "strategy": "random", "settings": box(2), "targets": {"y": {"goal": "max"}}}
 
@@ -123,10 +123,8 @@ def test_a_dead_process_leaves_its_design_pending():
 
 
 def test_a_call_that_starts_as_the_run_stops_is_ended_too():
-    running = Running()
-    running.end()
-    with pytest.raises(nb.Crash, match="signal"):
-        Command(["sleep", "60"])("id", {}, running)
+    with pytest.raises(CancelledError):
+        Command(["sleep", "600"])("id", {}, stopped=lambda: True)
 
 
 def test_the_loop_ends_with_the_space():

@@ -39,8 +39,9 @@ def run(
         raise InputError("Say when to stop: give --budget N, or a budget in the spec.")
     budget = int(budget) if budget % 1 == 0 else budget
     before = campaign.state().event
-    # A cluster's queue sends SIGTERM, and a closed terminal SIGHUP. Neither must leave the commands running.
-    endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    # A cluster's queue sends SIGTERM, a closed terminal SIGHUP, and Ctrl-Break on Windows SIGBREAK.
+    # None must leave the commands running.
+    endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
     handlers = {
         ending: signal.signal(ending, signal.default_int_handler)
         for ending in endings

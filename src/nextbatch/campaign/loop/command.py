@@ -5,47 +5,31 @@ value ever becomes part of a command line.
 """
 
 import json
+import math
 import os
 import re
-import shlex
 import shutil
-import signal
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from threading import Event
 from typing import IO, Any
 
 from nextbatch.campaign.asking import Progress
 from nextbatch.campaign.campaign import Campaign
-from nextbatch.campaign.loop.cluster import dask_executor
+from nextbatch.campaign.loop import processes
+from nextbatch.campaign.loop.cluster import dask_executor, job_is_cancelled
 from nextbatch.campaign.loop.outcomes import Crash
-from nextbatch.campaign.loop.runner import Loop, Task
+from nextbatch.campaign.loop.runner import WAKE_SECONDS, Loop, Task
 from nextbatch.errors import InputError
 
 OUTPUT_READ = 1 << 16  # Bytes from the end. A simulator may log gigabytes before its result.
 SHELL_WORDS = {"|", "||", "&&", ";", "<", ">", ">>", "2>&1"}
-
-
-@dataclass
-class Running:
-    """The calls under way. Once they are ended, so is any that was only just starting."""
-
-    pids: set[int] = field(default_factory=set)
-    ended: bool = False
-
-    def add(self, pid: int) -> None:
-        self.pids.add(pid)
-        if self.ended:
-            _end(pid)
-
-    def end(self) -> None:
-        self.ended = True
-        for pid in self.pids.copy():
-            _end(pid)
 
 
 @dataclass
@@ -54,32 +38,40 @@ class Command:
     timeout: float | None = None
     folder: Path = field(default_factory=Path.cwd)
 
-    def __call__(self, id: str, design: Task, running: Running | None = None) -> Any:
-        """The outcome of one design."""
-        running = running or Running()
-        with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
-            # A session of its own, so that whatever it starts can be ended with it.
-            with subprocess.Popen(
-                self.words,
-                stdin=subprocess.PIPE,
-                stdout=output,
-                stderr=errors,
-                cwd=self.folder,
-                env={**os.environ, "NEXTBATCH_ID": id},
-                start_new_session=True,
+    def __call__(self, id: str, design: Task, stopped: Callable[[], bool] = lambda: False) -> Any:
+        """Gives the outcome of one design. The program is killed once `stopped` is true."""
+        with (
+            tempfile.TemporaryFile() as task,
+            tempfile.TemporaryFile() as output,
+            tempfile.TemporaryFile() as errors,
+        ):
+            task.write(f"{json.dumps(design)}\n".encode())
+            task.seek(0)
+            environment = {**os.environ, "NEXTBATCH_ID": id}
+            with processes.start(
+                self.words, stdin=task, stdout=output, stderr=errors, cwd=self.folder, env=environment
             ) as process:
-                running.add(process.pid)
                 try:
-                    process.communicate(f"{json.dumps(design)}\n".encode(), self.timeout)
-                except subprocess.TimeoutExpired:
-                    _end(process.pid)
-                    raise Crash(f"The command was stopped at its time limit of {self.timeout:g} s.") from None
+                    self._wait(process, stopped)
                 finally:
-                    running.pids.discard(process.pid)
+                    if process.returncode is None:
+                        processes.end(process)
+            if process.returncode == processes.ENDED_FROM_THE_KEYBOARD:
+                raise CancelledError
             if code := process.returncode:
                 ending = f"was ended by signal {-code}" if code < 0 else f"exited with status {code}"
                 raise Crash(" ".join([f"The command {ending}.", *_tail(errors)[-500:].splitlines()[-3:]]))
             return _outcome(_tail(output))
+
+    def _wait(self, process: subprocess.Popen[bytes], stopped: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + (self.timeout or math.inf)
+        while (left := deadline - time.monotonic()) > 0:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(min(left, WAKE_SECONDS))
+                return
+            if stopped():
+                raise CancelledError
+        raise Crash(f"The command was stopped at its time limit of {self.timeout:g} s.")
 
 
 def run_command(
@@ -96,13 +88,14 @@ def run_command(
     if timeout is not None and not timeout > 0:
         raise InputError(f"The time limit is a number of seconds above 0, not {timeout}.")
     command = Command(_words(line, local=not scheduler), timeout)
-    running = Running()
+    ended = Event()
+    stopped = job_is_cancelled if scheduler else ended.is_set
     with dask_executor(scheduler, workers) if scheduler else _threads(workers) as (pool, width):
-        loop = Loop(campaign, lambda id, design: pool.submit(command, id, design, running), width)
+        loop = Loop(campaign, lambda id, design: pool.submit(command, id, design, stopped), width)
         try:
             loop.run(budget, progress)
         finally:
-            running.end()
+            ended.set()
 
 
 @contextmanager
@@ -113,7 +106,7 @@ def _threads(workers: int | None) -> Iterator[tuple[Executor, int]]:
 
 def _words(line: str, local: bool) -> list[str]:
     try:
-        words = shlex.split(line, posix=os.name == "posix")
+        words = processes.split(line)
     except ValueError as error:
         raise InputError(f"The command cannot be split into words: {error}.") from None
     if not words:
@@ -122,20 +115,15 @@ def _words(line: str, local: bool) -> list[str]:
         raise InputError(
             f"The command runs without a shell, so '{min(used)}' means nothing. Put it in a script."
         )
-    if local and not shutil.which(words[0]):
+    if not local:
+        return words
+    if not (program := shutil.which(words[0])):
         raise InputError(
             f"'{words[0]}' is not a program that can be run. For a script, name its interpreter too, as in "
             '--command "python simulate.py".'
         )
-    return words
-
-
-def _end(pid: int) -> None:
-    with suppress(ProcessLookupError):
-        if os.name == "posix":
-            os.killpg(pid, signal.SIGKILL)
-        else:
-            os.kill(pid, signal.SIGTERM)
+    # Left to itself, Windows looks beside our own Python before the PATH, and finds no `sim.bat` for `sim`.
+    return [program, *words[1:]]
 
 
 def _tail(file: IO[bytes]) -> str:

@@ -5,9 +5,10 @@ import math
 from collections import deque
 from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +33,7 @@ logger = logging.getLogger("nextbatch")
 Task = dict[str, Value | None]
 Start = Callable[[str, Task], Future[Any]]  # Starts the evaluation of one experiment, given its id.
 CRASHES_IN_A_ROW = 10
+WAKE_SECONDS = 0.2  # How soon a wait notices that it is to stop.
 
 
 class Ending(NamedTuple):
@@ -48,6 +50,7 @@ class Loop:
     width: int
     stopping: bool = False  # Once set, an evaluation that breaks off stays pending, to be run again.
     _running: dict[str, float] = field(default_factory=dict)  # What each takes of the budget, by id.
+    _evaluations: dict[str, Future[Any]] = field(default_factory=dict)
     _finished: SimpleQueue[tuple[str, Future[Ending]]] = field(default_factory=SimpleQueue)
     _said: set[str] = field(default_factory=set)
 
@@ -60,10 +63,19 @@ class Loop:
                 self._spend(budget, progress)
             except Exception:  # What is under way is costly, and not at fault.
                 for _ in self._running:
-                    self._finished.get()
+                    self._next_finished()
                 raise
             finally:
                 self.stopping = True
+                for evaluation in self._evaluations.values():
+                    evaluation.cancel()
+
+    def _next_finished(self) -> tuple[str, Future[Ending]]:
+        while True:  # On Windows, Ctrl-C does not break into a wait.
+            with suppress(Empty):
+                id, recorded = self._finished.get(timeout=WAKE_SECONDS)
+                del self._evaluations[id]
+                return id, recorded
 
     def _spend(self, budget: float, progress: Progress | None) -> None:
         state = self.campaign.state()
@@ -83,7 +95,7 @@ class Loop:
                     continue
             if not self._running:
                 break
-            id, recorded = self._finished.get()
+            id, recorded = self._next_finished()
             spent += self._running.pop(id)
             ending = recorded.result()
             results += not ending.crash
@@ -124,8 +136,9 @@ class Loop:
             test = spec.tests.by_name[awaited_test(spec.tests, experiment)]
             task["measure"], cost = test.name, test.effort
         if fits(cost, left):
-            # The callback runs in the worker's thread, so a result never waits for a slow ask.
-            evaluation, self._running[id] = self.start(id, task), cost
+            # The callback runs in a thread of the executor, so a result never waits for a slow ask.
+            evaluation = self._evaluations[id] = self.start(id, task)
+            self._running[id] = cost
             evaluation.add_done_callback(
                 lambda done: self._finished.put((id, at_once(self._record, id, done)))
             )

@@ -18,7 +18,7 @@ RANGES = {
 }
 # What `tune` found.
 RULES = {
-    "gain rule": GainRule(6, 0.5, 1, 1, 0),
+    "gain rule": GainRule(6.28, 0.6, 0.41, 1.71, -1.98),
     "share rule": ShareRule(10, 2, 0.8, 0.4),
     "textbook": TextbookRule(8, 2),
 }

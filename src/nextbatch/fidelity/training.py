@@ -104,7 +104,7 @@ def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--state", choices=STATES, default="progress")
     parser.add_argument("--reward", choices=REWARDS, default="effort")
-    parser.add_argument("--decisions", type=int, default=4_000_000)
+    parser.add_argument("--decisions", type=int, default=1_500_000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--output", type=Path, default=WEIGHTS)
     options, problems = parser.parse_args(arguments), validation_problems()

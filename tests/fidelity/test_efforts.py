@@ -3,6 +3,7 @@
 import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -249,3 +250,10 @@ def test_an_effort_that_buys_nothing_is_refused(effort, cause):
         nb.Campaign.create(spec_with()).ask(effort=effort)
     with pytest.raises(InputError, match="No target has an `effort`"):
         nb.Campaign.create(spec_with() | {"targets": {"y": {"goal": "max"}}}).ask(effort=5)
+
+
+def test_the_manuals_example_finds_the_strongest_mix():
+    page = (Path(__file__).parents[2] / "docs" / "cheap-tests.md").read_text("utf-8")
+    exec(page.split("```python")[1].split("```")[0], names := {})
+    assert names["status"]["effort"]["spent"] <= 132
+    assert names["status"]["best_measured"][0]["Strength_28d"] > 69

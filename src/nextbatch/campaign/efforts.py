@@ -121,6 +121,8 @@ def _reason(state: State, tests: Tests, order: Order, old: Experiment | None, us
         known = [name for name in tests.by_name if name in old.results]
         had = ", ".join(f"{name} of {number(old.results[name], 4)}" for name in known)
         sentences = [f"A follow-up, after its {had}." if had else "A follow-up."]
+        if poor := [name for name in known if _is_poor(state, order, name, old.results[name])]:
+            sentences.append(f"That is unpromising: this checks whether {poor[0]} can be trusted.")
     elif test == costly:
         return usual or ""
     else:
@@ -131,3 +133,13 @@ def _reason(state: State, tests: Tests, order: Order, old: Experiment | None, us
                 f"The correlation of {name} with {costly} seems {correlation:.2f} ± {doubt:.2f}."
             )
     return " ".join(sentences)
+
+
+def _is_poor(state: State, order: Order, cheap: str, result: float) -> bool:
+    """Whether a cheap result lies in the half that foretells a worse costly one."""
+    spec, name = state.spec, order.test.name
+    if cheap not in order.correlations or spec.targets[name].goal not in ("max", "min"):
+        return False
+    usual = np.nanmedian(state.history.results[:, list(spec.targets).index(cheap)])
+    rising = order.correlations[cheap][0] * (result - usual) > 0
+    return bool(rising != (spec.targets[name].goal == "max"))

@@ -71,6 +71,7 @@ class Regression:
     # The mean variance of the cheap results at the costly ones, which the residual then holds. None while
     # the costly results are too few to model: the residual only tells how far a recipe is from them.
     unpaired: float | None
+    settled: float = 1.0  # The factor by which pending costly tests will shrink the slope's variance.
 
     def __call__(self, values: np.ndarray) -> Foresight:
         link, (cheap, unknown) = self.link, self.cheap(values)
@@ -82,7 +83,7 @@ class Regression:
             rest, sd = self.residual.scale.in_units(*self.residual.predict(values))
             variance = sd**2
         variance = variance + square * np.maximum(unknown - (self.unpaired or 0), 0) + LEAST_VARIANCE
-        variance += link.slope_variance * (cheap - link.centre) ** 2
+        variance += link.slope_variance * link.leverage(cheap) / self.settled
         return Foresight(link.slope * cheap + rest, variance, np.minimum(square * unknown, variance))
 
 
@@ -122,7 +123,11 @@ class JointModel(Model):
             if self.lens in (test, None) and old.cheap.model:
                 old = replace(old, cheap=replace(old.cheap, model=old.cheap.model.fantasize(values)))
             if self.lens is None and old.residual:
-                old = replace(old, residual=old.residual.fantasize(values))
+                link = old.link
+                told = (
+                    link.leverage(old.cheap(values)[0]).sum() * link.slope_variance / link.residual_variance
+                )
+                old = replace(old, residual=old.residual.fantasize(values), settled=old.settled + told)
             regressions[test] = old
         return replace(self, regressions=regressions)
 

@@ -29,6 +29,10 @@ CORRELATIONS, PRIOR = np.array(
 ).T.copy()
 
 
+# Doubt about the slope lifts a poor cheap result only so far: at best, mostly, the test is useless.
+FURTHEST_BELOW = 1.5
+
+
 class Link(NamedTuple):
     """Posterior moments: numbers for one campaign, or arrays for many."""
 
@@ -39,6 +43,11 @@ class Link(NamedTuple):
     residual_variance: np.ndarray  # σ² (1 − ρ²)
     centre: np.ndarray  # The mean cheap result of the recipes that have had the costly test.
     intercept: np.ndarray  # μ
+
+    def leverage(self, cheap: np.ndarray) -> np.ndarray:
+        """The factor of the slope's variance in that of a costly result, given the cheap one."""
+        sign = np.where(self.slope < 0, -1, 1)
+        return np.maximum(sign * (cheap - self.centre), -FURTHEST_BELOW) ** 2
 
     @property
     def spread(self) -> np.ndarray:

@@ -54,10 +54,10 @@ class Simulator:
         means, variances, pairs = _cheap_beliefs(*arrays)
         counts = self.counts[rows]
         link = infer_links(pairs[0], pairs[1], pairs[2], counts[:, COSTLY].copy())
-        terms = np.array(
-            [link.slope, link.slope_variance, link.residual_variance, link.centre, link.intercept]
+        terms = np.array([link.slope, link.slope_variance, link.residual_variance, link.intercept])
+        offered = _make_offers(
+            *arrays, means, variances, link.leverage(means.T).T, terms, link.spread, self._offers
         )
-        offered = _make_offers(*arrays, means, variances, terms, link.spread, self._offers)
         efforts = self.problems.cost[rows], self.left[rows]
         now = Situation(link.correlation, link.doubt, *efforts, *counts.T, *offered)
         self.allowed[rows, CHEAP] = may_buy_cheap(now) & (self._offers[rows, CHEAP] >= 0)
@@ -163,6 +163,7 @@ def _make_offers(
     variances: np.ndarray,
     cheap_means: np.ndarray,
     cheap_variances: np.ndarray,
+    leverages: np.ndarray,
     links: np.ndarray,
     spreads: np.ndarray,
     offers: np.ndarray,
@@ -171,7 +172,7 @@ def _make_offers(
     found, size = np.empty((6, len(rows))), results.shape[2]
     mean, sd, revealed = np.empty(size), np.empty(size), np.empty(size)
     for place, row in enumerate(rows):
-        slope, slope_variance, residual_variance, centre, intercept = links[:, place]
+        slope, slope_variance, residual_variance, intercept = links[:, place]
         costly, cheap = tested[row, COSTLY, : counts[row, COSTLY]], tested[row, CHEAP, : counts[row, CHEAP]]
         c, unit, modelled = cheap_means[place], 1 / spreads[place], len(costly) >= LEAST_RESULTS
         residuals, spread, unpaired = np.zeros(size, np.float32), 0.0, 0.0
@@ -184,7 +185,7 @@ def _make_offers(
             square, unknown = slope**2 + slope_variance, cheap_variances[place, recipe]
             variance = spread**2 if modelled else residual_variance
             variance *= variances[row, COSTLY, recipe] if len(costly) else 1
-            variance += square * max(unknown - unpaired, 0) + slope_variance * (c[recipe] - centre) ** 2
+            variance += square * max(unknown - unpaired, 0) + slope_variance * leverages[place, recipe]
             sd[recipe] = math.sqrt(variance) * unit + 1e-9
             revealed[recipe] = min(math.sqrt(square * unknown) * unit, sd[recipe])
 

@@ -18,7 +18,7 @@ import numpy as np
 
 from nextbatch.campaign.renaming import renamings, under_new_names
 from nextbatch.campaign.store.experiment import Event, Experiment
-from nextbatch.campaign.store.file import CampaignFile, already_exists, format_version, migrate
+from nextbatch.campaign.store.file import CampaignFile, ReadOnly, already_exists, format_version, migrate
 from nextbatch.campaign.store.state import State
 from nextbatch.campaign.store.turns import Turns
 from nextbatch.data.history import History, Memory, Prior
@@ -65,6 +65,7 @@ class Ledger:
         self._priors = dict(priors or {})
         self._state: State | None = None
         self._written_memory: tuple[Event, Memory] | None = None
+        self._unsaved_review: tuple[int, dict[str, Any]] | None = None
         self.turns = Turns(path)
         if spec:
             with self.file.transaction(write=True) as database:
@@ -120,13 +121,20 @@ class Ledger:
         """The stored review, after the event that it describes."""
         with self.file.transaction() as database:
             row = database.execute("SELECT event, review FROM review").fetchone()
+        if self._unsaved_review and (not row or row[0] <= self._unsaved_review[0]):
+            return self._unsaved_review
         return (row[0], json.loads(row[1])) if row else None
 
     def store_review(self, event: int, review: dict[str, Any]) -> None:
-        with self.file.transaction(write=True) as database:
-            database.execute("DELETE FROM review WHERE event <= ?", [event])
-            if not database.execute("SELECT 1 FROM review").fetchone():
-                database.execute("INSERT INTO review VALUES (?, ?)", [event, json.dumps(review)])
+        """Stores the review. That of a read-only campaign lasts for as long as the campaign is open."""
+        try:
+            with self.file.transaction(write=True) as database:
+                database.execute("DELETE FROM review WHERE event <= ?", [event])
+                if not database.execute("SELECT 1 FROM review").fetchone():
+                    database.execute("INSERT INTO review VALUES (?, ?)", [event, json.dumps(review)])
+            self._unsaved_review = None
+        except ReadOnly:
+            self._unsaved_review = event, json.loads(json.dumps(review))
 
     def _catch_up(self, database: sqlite3.Connection) -> State:
         state = self._state

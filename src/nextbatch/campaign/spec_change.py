@@ -32,6 +32,7 @@ BOOKKEEPING = {"budget", "stock"}
 
 def usable_spec(source: SpecSource, seed: int | None = None) -> Spec:
     """The spec, once it is known that some design satisfies it, and with a seed."""
+    from nextbatch.models.described import blocks_of
     from nextbatch.space.space import space_of
     from nextbatch.strategies.batch import check_strategy
 
@@ -43,6 +44,7 @@ def usable_spec(source: SpecSource, seed: int | None = None) -> Spec:
         space_of(spec)
         shelves(spec)
         _check_cost(spec)
+        blocks_of(spec)  # Reads any SMILES.
     except InputError as error:
         if isinstance(source, Spec | Mapping):
             raise

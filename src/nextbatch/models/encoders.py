@@ -8,7 +8,7 @@ import numpy as np
 
 from nextbatch.data.history import History
 from nextbatch.data.scales import is_geometric
-from nextbatch.space.quantities import descriptors
+from nextbatch.models.described import Block, blocks_of
 from nextbatch.space.space import space_of
 from nextbatch.spec.schema import Spec
 
@@ -20,6 +20,7 @@ class Encoder(NamedTuple):
     encode: Callable[[np.ndarray], np.ndarray]  # From (designs, variables) to (designs, names).
     ends: np.ndarray  # (2, names): the span that the spec gives each column, or NaN.
     categorical: bool = False
+    weights: np.ndarray | float = 1.0  # What each column's span counts, around the middle.
 
 
 def _variables(
@@ -56,11 +57,9 @@ def _skip_flags(spec: Spec) -> Encoder:
     )
 
 
-def _descriptors(spec: Spec) -> Encoder:
-    """Numbers that follow from the recipe: computed quantities, properties, and what chemistry knows."""
-    found = descriptors(spec)
-    names, ends = [each.name for each in found], np.full((2, len(found)), np.nan)
-    return Encoder(names, lambda values: np.column_stack([each(values) for each in found]), ends)
+def _descriptors(block: Block) -> Encoder:
+    ends = np.full((2, len(block.names)), np.nan) if block.ends is None else block.ends
+    return Encoder(block.names, block.encode, ends, weights=block.weights)
 
 
 def _logarithmic(spec: Spec, history: History) -> dict[str, float]:
@@ -85,7 +84,7 @@ def encoders_of(spec: Spec, history: History, described: bool) -> list[Encoder]:
         _variables(spec, [*logged], floor=np.array([*logged.values()])),
         _variables(spec, labels, labels=True),
         _skip_flags(spec),
-        *([_descriptors(spec)] if described else []),
+        *map(_descriptors, blocks_of(spec) if described else ()),
     ]
     return [encoder for encoder in encoders if encoder.names]
 
@@ -113,6 +112,8 @@ class Features:
         low, span = np.nan_to_num(np.fmin.reduce(ends)), np.fmax.reduce(ends) - np.fmin.reduce(ends)
         self._low = np.where(self.categorical, 0, low)
         self._span = np.where(self.categorical | ~(span > 0), 1, span)
+        weights = np.hstack([np.broadcast_to(e.weights, len(e.names)) for e in self._encoders])[self._order]
+        self._low, self._span = self._low - self._span * (1 / weights - 1) / 2, self._span / weights
         self._most = np.where(self.categorical, np.inf, 3)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
@@ -124,7 +125,7 @@ class Features:
     @cached_property
     def described(self) -> "Features | None":
         """The same with descriptors, if there are any."""
-        return Features(self.spec, self._history, described=True) if descriptors(self.spec) else None
+        return Features(self.spec, self._history, described=True) if blocks_of(self.spec) else None
 
     def distances(self, values: np.ndarray, others: np.ndarray) -> np.ndarray:
         """(values, others): how far apart designs are, where a variable's whole span counts 1."""

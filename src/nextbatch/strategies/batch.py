@@ -7,6 +7,7 @@ import numpy as np
 
 from nextbatch.data.history import History, Memory
 from nextbatch.data.purchases import Order
+from nextbatch.models.described import unread_smiles
 from nextbatch.models.surrogate import Surrogate
 from nextbatch.models.threads import one_thread
 from nextbatch.space.grid import Pin, column_to
@@ -55,6 +56,7 @@ def next_batch(
 ) -> Batch:
     """Up to `n` designs. `fix` pins variables; those in `same` take the first design's value throughout."""
     batch, shared = Batch(dict(memory)), dict[str, Pin]()
+    batch.notes += unread_smiles(spec)
     stages = stages_of(spec.strategy)
     started: dict[type[Strategy], Strategy] = {}
     earlier = np.count_nonzero(history.ours & (history.status != "cancelled"))

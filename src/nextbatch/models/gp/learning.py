@@ -6,6 +6,7 @@ from zlib import crc32
 import numpy as np
 
 from nextbatch.data.history import Measurements, Memory
+from nextbatch.models.described import has_untried_members
 from nextbatch.models.encoders import Features
 from nextbatch.models.gp.censoring import censored
 from nextbatch.models.gp.fitting import GPConfig, NegativeLogPosterior
@@ -19,7 +20,7 @@ MOST_FITTED_RECIPES = 500  # Hyperparameters need fewer.
 MOST_ROUGHLY_FITTED_RECIPES = 220  # A fresh fit does most of its work on this many.
 FRESH_GROWTH = 1.3  # A fit starts afresh each time the results have grown by this factor.
 FRESH_EVALUATIONS, WARM_EVALUATIONS = 35, 7
-LEAST_DESCRIBED_RECIPES = 15
+LEAST_DESCRIBED_RECIPES = 15  # Fewer cannot judge descriptors.
 
 Loss = Callable[[Features, int], NegativeLogPosterior]  # With these features, on at most so many recipes.
 
@@ -57,7 +58,7 @@ def fit_gp(
         if fresh and fitted <= count < fresh * FRESH_GROWTH and (unchanged or count > fitted):
             hyper = loss(features, MOST_FITTED_RECIPES).minimise(hyper, WARM_EVALUATIONS)[1]
         else:
-            features, hyper = _fit_afresh(loss, plain, config, features, hyper)
+            features, hyper = _fit_afresh(loss, plain, config, features, hyper, values)
             fresh = count
         memory[f"{key}/hyper"], memory[f"{key}/described"] = hyper, np.array(features is not plain)
         memory[f"{key}/counts"] = np.array([count, fresh, checksum(count)])
@@ -69,9 +70,18 @@ def fit_gp(
 
 
 def _fit_afresh(
-    loss: Loss, plain: Features, config: GPConfig, before: Features, remembered: np.ndarray
+    loss: Loss,
+    plain: Features,
+    config: GPConfig,
+    before: Features,
+    remembered: np.ndarray,
+    values: np.ndarray,
 ) -> tuple[Features, np.ndarray]:
-    """Starts from the prior's mode and from the last fit. Takes descriptors if held-out recipes gain."""
+    """Starts from the prior's mode and from the last fit.
+
+    Takes descriptors if held-out recipes clearly gain. While some label or part is untried, nothing else can
+    speak for it, so they are taken in any case.
+    """
 
     def best_fit(features: Features, start: np.ndarray, evaluations: int) -> tuple[np.ndarray, np.ndarray]:
         problem = loss(features, MOST_FITTED_RECIPES)
@@ -84,6 +94,8 @@ def _fit_afresh(
         hyper = min(fits, key=lambda fit: fit[0])[1]
         return hyper, problem.leave_one_out_nlpd(hyper)
 
+    if config.descriptors and has_untried_members(plain.spec, values) and (described := plain.described):
+        return described, best_fit(described, prior_mode(len(described.names)), FRESH_EVALUATIONS)[0]
     hyper, nlpd = best_fit(plain, prior_mode(len(plain.names)), FRESH_EVALUATIONS)
     if not config.descriptors or len(nlpd) < LEAST_DESCRIBED_RECIPES or not (described := plain.described):
         return plain, hyper

@@ -24,6 +24,7 @@ MOST_FANTASIES, MOST_FAILURES = 500, 100
 MOST_BORROWED = 100  # From related work, while we have no result.
 NEGLIGIBLE_CHANCE = np.log(1e-5)
 NEGLIGIBLE_GAIN = np.log(1e-3)  # Of the results' spread.
+SETBACK = np.log(0.02)  # The chance that what is pending comes to nothing, though a source vouches for it.
 
 Term = Callable[[Posterior], np.ndarray]
 
@@ -45,6 +46,11 @@ class Acquisition:
         means = {c: np.append(old, objective.models[c].mean(values[len(old) :])) for c, old in known.items()}
         self.baseline: Baseline = Baseline(objective, values, means, self.violation(means, values))
         self.gain: Term = (LogEHVI if len(self.baseline.spreads) > 1 else LogEI)(objective, self.baseline)
+        # A source can make the model so sure that one pending design leaves nothing else to gain. The rest of
+        # a batch should then be good alternatives, and not the corners that are least known.
+        self._fallback: Term | None = None
+        if before and surrogate.has_sources:
+            self._fallback = before._fallback or before.gain
         self.penalties: list[Term] = [self.safety] if surrogate.feasibility else []
         self._radii: np.ndarray = before._radii if before else np.empty(0)
         if len(pending):
@@ -79,6 +85,8 @@ class Acquisition:
     def __call__(self, values: np.ndarray) -> np.ndarray:
         posterior = self.objective.posterior(values)
         gain, limits = self.gain(posterior), self.limits(posterior)
+        if self._fallback:
+            gain = np.logaddexp(gain, SETBACK + self._fallback(posterior))
         if not self.penalties:
             return gain + limits
         # Once a gain or a chance is next to nothing, its logarithm must not outweigh the penalties.

@@ -17,7 +17,7 @@ from nextbatch.data.history import STATUSES
 from nextbatch.digits import counted, listed
 from nextbatch.space.quantities import leave_out
 
-REVIEW_FORMAT = 2  # A stored review of another is stale.
+REVIEW_FORMAT = 3  # A stored review of another is stale.
 REVISING = ("spec", "undo", "correct", "exclude", "include")  # After these, advice is given afresh.
 
 
@@ -66,11 +66,14 @@ def status_of(ledger: Ledger) -> Status:
 
 def _fresh(stored: tuple[int, dict[str, Any]] | None, state: State) -> dict[str, Any] | None:
     """Gives the stored review if it is of the results as they stand."""
-    return (
-        stored[1]
-        if stored and (stored[0], stored[1].get("format")) == (state.evidence, REVIEW_FORMAT)
-        else None
-    )
+    if not stored or stored[1].get("priors", {}) != _priors_mark(state):
+        return None
+    return stored[1] if (stored[0], stored[1].get("format")) == (state.evidence, REVIEW_FORMAT) else None
+
+
+def _priors_mark(state: State) -> dict[str, int]:
+    """A file cannot hold the user's functions, so a review that used some is good only while they live."""
+    return {name: id(function) for name, function in state.history.priors.items()}
 
 
 def _suspects_in(review: Mapping[str, Any], state: State) -> list[tuple[int, int]]:
@@ -109,7 +112,12 @@ def refresh_review(
         remaining=recipes_left(state),
         **options,
     )
-    found |= {"format": REVIEW_FORMAT, "options": options, **outside_the_space(state)}
+    found |= {
+        "format": REVIEW_FORMAT,
+        "options": options,
+        "priors": _priors_mark(state),
+        **outside_the_space(state),
+    }
     ledger.store_review(state.evidence, found)
     return found
 

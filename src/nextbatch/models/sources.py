@@ -16,8 +16,8 @@ Kind = Literal["related", "prior", "result"]
 
 # A weight before any result, as a mean and a standard deviation. Sources of a kind share it.
 EXPECTED_WEIGHT: dict[Kind, tuple[float, float]] = {
-    "related": (0.7, 0.5),
-    "prior": (0.7, 0.5),
+    "related": (0.6, 0.8),
+    "prior": (0.7, 0.6),
     "result": (0.0, 0.8),
 }
 OWN_SPREAD_WORTH = 4  # In results of ours.

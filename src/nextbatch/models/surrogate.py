@@ -43,6 +43,11 @@ class Surrogate:
         """The measured targets that have a model."""
         return [name for name in self.models if name in self.space.spec.measured]
 
+    @property
+    def has_sources(self) -> bool:
+        """Whether related work or a prior leads any model."""
+        return bool(self.related or self.history.priors) or self.space.spec.has_priors
+
     def predict(self, values: np.ndarray) -> Outlook:
         latent = {name: self.forecast(name).latent(values) for name in self.fitted}
         found = outlook(self.space.spec, values, latent, {name: self.models[name].scale for name in latent})

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -107,7 +108,8 @@ def backtest(
     """How many experiments each strategy needs to find the table's best, beside random choice.
 
     Each run starts with no result, and ends at the last milestone or after `budget` experiments. Where
-    targets have efforts, effort takes the place of experiments, and `batch` counts tests.
+    targets have efforts, effort takes the place of experiments, and `batch` counts tests. Rows of related
+    work are known from the start.
     """
     for name, count in {"runs": runs, "batch": batch}.items():
         if count is not None:
@@ -129,19 +131,16 @@ def backtest(
     budget = min(budget or MOST_EXPERIMENTS * whole, len(pool) * whole)
     if budget < whole:
         raise InputError(f"A budget of {exact(budget)} cannot test one recipe, which takes {exact(whole)}.")
-    policies: dict[str, Policy | None] = dict.fromkeys(specs)
-    if specs and spec.tests and spec.tests.cheap:  # What the cheap tests save.
-        name = f"{next(iter(specs))}, no cheap tests"
-        specs[name], policies[name] = next(iter(specs.values())), costly_only
+    contenders = _contenders(specs, campaign.state())
     runs_of: dict[str, list[list[tuple[float, float]]]] = defaultdict(list)
-    for name, each in specs.items():
+    for name, (each, policy, related) in contenders.items():
         for run in range(runs):
             if progress:
-                progress(sum(map(len, runs_of.values())), runs * len(specs))
+                progress(sum(map(len, runs_of.values())), runs * len(contenders))
             rng, memory = np.random.default_rng([spec.seed or 0, run]), Memory()
             score.goals.remember_scales(memory)  # They define the figure of merit by which the run is judged.
             runs_of[name].append(
-                score.progress(replay(each, pool, batch, budget, rng, memory, policies[name]))
+                score.progress(replay(each, pool, batch, budget, rng, memory, policy, related))
             )
     rng, recipes = np.random.default_rng(spec.seed), int(budget / whole + 1e-9)
     counts = np.r_[np.arange(batch, recipes, batch), recipes]
@@ -156,19 +155,42 @@ def backtest(
     )
 
 
+class _Contender(NamedTuple):
+    spec: Spec
+    policy: Policy | None
+    related: list[Trial]
+
+
+def _contenders(specs: dict[str, Spec], state: State) -> dict[str, _Contender]:
+    """Each strategy, and then the first again without each kind of help, to show what that saves."""
+    related: list[Trial] = list(compress(state.experiments.values(), ~state.history.ours))
+    contenders = {name: _Contender(spec, None, related) for name, spec in specs.items()}
+    for name, first in list(contenders.items())[:1]:
+        if first.spec.tests and first.spec.tests.cheap:
+            contenders[f"{name}, no cheap tests"] = first._replace(policy=costly_only)
+        if related:
+            contenders[f"{name}, no related work"] = first._replace(related=[])
+        if first.spec.has_priors:
+            plain = spec_dict(first.spec)
+            for target in plain["targets"].values():
+                target.pop("prior", None)
+            contenders[f"{name}, no prior"] = first._replace(spec=load_spec(plain))
+    return contenders
+
+
 def _curve(progress: list[tuple[float, float]], experiments: np.ndarray) -> np.ndarray:
     spent, scores = np.array([(0, np.nan), *progress]).T
     return scores[np.searchsorted(spent, experiments, side="right") - 1]
 
 
 def _pool(state: State, notes: list[str]) -> list[Trial]:
-    """Each recipe that the spec allows, once, with the mean of its replicates."""
+    """Each recipe of ours that the spec allows, once, with the mean of its replicates."""
     spec, replicates = state.spec, defaultdict(list)
     goals = Goals(spec, {})
     judged = [name for column, name in enumerate(spec.targets) if goals.matters(column)]
     wanted = {source for name in judged for source in spec.from_results.get(name, [name])} & {*spec.measured}
     wanted |= {*spec.tests.by_name} if spec.tests else set()
-    for experiment in state.experiments.values():
+    for experiment in compress(state.experiments.values(), state.history.ours):
         if experiment.status in ("done", "failed"):
             replicates[tuple(map(experiment.design.get, spec.variables))].append(experiment)
     trials = []

@@ -27,19 +27,26 @@ def replay(
     rng: np.random.Generator,
     memory: Memory,
     policy: Policy | None = None,
+    related: Sequence[Trial] = (),
 ) -> Iterator[Step]:
-    """Batch by batch, from no results, until the budget or the pool is used up."""
+    """Batch by batch, from no results but the `related` ones, until the budget or the pool is used up."""
     if spec.tests:
-        return _tests(spec, pool, batch, budget, rng, memory, policy)
-    return _experiments(spec, pool, batch, int(budget), rng, memory)
+        return _tests(spec, pool, batch, budget, rng, memory, policy, related)
+    return _experiments(spec, pool, batch, int(budget), rng, memory, related)
 
 
 def _experiments(
-    spec: Spec, pool: Sequence[Trial], size: int, budget: int, rng: np.random.Generator, memory: Memory
+    spec: Spec,
+    pool: Sequence[Trial],
+    size: int,
+    budget: int,
+    rng: np.random.Generator,
+    memory: Memory,
+    related: Sequence[Trial],
 ) -> Iterator[Step]:
     designs, made = [dict(trial.design) for trial in pool], list[Trial]()
     for done in range(0, min(budget, len(pool)), size):
-        history = History.of(spec, made)
+        history = History.of(spec, [*made, *related])
         batch = next_batch(spec, history, min(size, budget - done), rng, memory, candidates=designs)
         memory = batch.memory
         rows = np.array(batch.candidate_rows, int)
@@ -55,6 +62,7 @@ def _tests(
     rng: np.random.Generator,
     memory: Memory,
     policy: Policy | None,
+    related: Sequence[Trial],
 ) -> Iterator[Step]:
     tests = spec.tests
     assert tests
@@ -62,8 +70,9 @@ def _tests(
     had, needed = np.zeros((len(pool), len(names)), bool), [names.index(test.name) for test in tests.needed]
     made: dict[int, Trial] = {}  # By row of the pool, with the results that have been bought.
     while True:
-        rows, nothing = list(made), np.zeros((len(made), len(names)), bool)
-        history, bought = History.of(spec, list(made.values())), Purchases(had[rows], nothing, nothing)
+        rows, nothing = list(made), np.zeros((len(made) + len(related), len(names)), bool)
+        history = History.of(spec, [*made.values(), *related])
+        bought = Purchases(np.vstack([had[rows], nothing[len(made) :]]), nothing, nothing)
         batch = next_tests(
             spec, history, size, rng, memory, bought=bought, budget=budget, candidates=designs, policy=policy
         )

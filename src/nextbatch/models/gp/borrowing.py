@@ -17,6 +17,8 @@ from nextbatch.models.sources import Guesses, Source
 from nextbatch.models.warp import Warp
 
 NOISE = 0.03
+TREND = 0.01, 0.01  # Slight, or a first batch would go to the corners.
+FIRST_DOUBT = 0.6  # Narrows the weights before any result, or a first batch would try a source's worst.
 VAGUE = 1e3  # A result with this latent deviation says nothing.
 
 
@@ -35,8 +37,8 @@ def borrowed_gp(
     else:
         warp, centre = Warp(level, spread), np.append(np.full(len(features.names), 0.5), guesses.centres)
         seen = Observations.of(centre[None], np.array([level]), np.array([VAGUE * spread]))
-    kernel = kernel_of(
-        prior_mode(len(features.names)), features.categorical, config, guesses.expected_weights
-    )
+    weights = guesses.expected_weights * [[1], [1 if len(results) else FIRST_DOUBT]]
+    kernel = kernel_of(prior_mode(len(features.names)), features.categorical, config, weights)
+    kernel = kernel._replace(trend=TREND) if config.additive else kernel
     gp = GaussianProcess.conditioned(kernel, NOISE, warp, seen)
     return GPModel(features, gp, replace(scale, warp=warp), seen, guesses)

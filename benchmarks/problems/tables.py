@@ -95,7 +95,11 @@ def of_formulas(file, formula, target):
     return Pool(amounts.assign(result=table["result"]), "max", list(amounts), "at%")
 
 
-def lpbf():
+def lpbf_table():
     table = pd.read_excel(data("lpbf_density/Barrionuevo_et_al_dataset.xlsx"), engine="calamine")
     names = ["material", "power", "speed", "hatch", "layer", "density"]
-    return Pool(table.iloc[:, [1, 5, 6, 7, 8, 12]].dropna().set_axis(names, axis=1), "max")
+    return table.iloc[:, [1, 5, 6, 7, 8, 12]].dropna().set_axis(names, axis=1)
+
+
+def lpbf():
+    return Pool(lpbf_table(), "max")

@@ -1,0 +1,1 @@
+"""What related work, simulations, other results and descriptors are worth."""

@@ -55,6 +55,7 @@ def test_thousands_are_refused_where_other_columns_have_that_decimal_mark():
         "UTS (1),UTS (2),UTS (3)",
         "UTS #1 (MPa),UTS #2 (MPa),UTS #3 (MPa)",
         "UTS (MPa),, | ,,1,2,3",
+        "UTS (MPa),, | ,,1.0,2.0,3.0",
         "UTS (MPa),, | ,,Run 1,Run 2,Run 3",
     ],
 )

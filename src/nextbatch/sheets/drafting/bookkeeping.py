@@ -154,7 +154,7 @@ def _agree(group: Sequence[Profile]) -> bool:
         return False
     values = np.column_stack([each.values for each in group if len(each.known)])
     values = values[np.isfinite(values).all(axis=1)]
-    if len(values) < 2 or any(each.numbers is None and each.labels for each in group):
+    if not len(values) or any(each.numbers is None and each.labels for each in group):
         return False
     gaps = values - values.mean(axis=1, keepdims=True)
     within, between = gaps.std(), values.mean(axis=1).std()

@@ -87,14 +87,16 @@ def _header(grid: CellGrid) -> tuple[int, list[Column]]:
 
 
 def _is_transposed(grid: CellGrid) -> bool:
-    """Whether names run down the first column, and numbers are far more alike along rows than columns."""
+    """Whether names run down the first column: with units, or with numbers that are alike along each row."""
     rows = [row for row in grid.rows[: MAX_COLUMNS + 1] if len(row) - row.count(None) > 2]
-    names = [row[0] for row in rows[1:]]
+    names = [row[0] for row in rows[1:] if row[0] is not None]
     if not 3 <= len(rows) <= MAX_COLUMNS or not all(map(is_words, names)) or len(set(names)) < len(names):
         return False
     heads = [as_text(cell) for cell in rows[0][1:] if cell is not None]
     if _is_series(list(map(str, names))) or _with_units(heads) > _with_units(list(map(str, names))):
         return False
+    if _with_units(list(map(str, names))) >= max(2, len(names) / 2) and not _with_units(heads):
+        return True
     width = min(map(len, rows))
     sizes = np.array([[_size(cell) for cell in row[1:width]] for row in rows[1:]])
     along, down = (_spread(each) for each in (sizes, sizes.T))

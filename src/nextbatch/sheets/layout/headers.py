@@ -8,7 +8,7 @@ from itertools import zip_longest
 from nextbatch.chemistry.units import is_unit
 from nextbatch.sheets.files.grids import CellGrid
 from nextbatch.sheets.layout.table import NO_UNIT, Column, bare_unit, column_of, share_in
-from nextbatch.sheets.values.cells import Cell, as_text, is_number, is_words
+from nextbatch.sheets.values.cells import Cell, Quantity, as_text, is_number, is_words, parse
 
 _ROWS_SEARCHED = 100
 
@@ -30,12 +30,14 @@ def header_candidates(grid: CellGrid) -> Iterator[tuple[int, list[Column]]]:
             if is_title:  # It names no column, and its unit counts only if it is that of a composition.
                 over, group = "", share_in(group)
             columns.append(column_of(position, header, over, group, under))
-        replicates = _numbered_replicates(row, grid.rows[start]) if start < len(grid.rows) else {}
+        near = range(start, min(start + 4, len(grid.rows)))  # A remark or an empty row may come between.
+        counted = next((at for at in near if len(grid.rows[at]) - grid.rows[at].count(None) > 1), None)
+        replicates = {} if counted is None else _numbered_replicates(row, grid.rows[counted])
         groups = list(columns)
         for position, (first, number) in replicates.items():
             name, unit = groups[first].names[-1], groups[first].unit or ""
             columns[position : position + 1] = [column_of(position, f"{name} {number}", unit=unit)]
-        yield start + bool(replicates), columns
+        yield counted + 1 if replicates and counted else start, columns
 
 
 def _rows_under(grid: CellGrid, header: int) -> tuple[int, list[Cell]]:
@@ -92,7 +94,13 @@ def _numbered_replicates(row: list[Cell], below: list[Cell]) -> dict[int, tuple[
         if cell is None:
             continue
         first, number = (position, 0) if header is not None else found.get(position - 1, (position, -1))
-        if not re.fullmatch(rf"\D*{number + 1}", as_text(cell)):
+        if _count_in(cell) != number + 1:
             return {}
         found[position] = first, number + 1
     return found if any(number > 1 for _, number in found.values()) else {}
+
+
+def _count_in(cell: float | str) -> float | None:
+    """The 2 of `2`, `2.0` or `Run 2`."""
+    read = parse(re.sub(r"^[^\d+-]+", "", as_text(cell)))
+    return min(read.value.readings.values()) if isinstance(read, Quantity) and not read.unit else None

@@ -67,9 +67,9 @@ class Names:
             node, setting = Variable(columns=(self._columns[name],)), spec.settings.get(name)
             if not (setting and setting.labels):
                 return node
-            # A label that has properties but is nobody's choice may have been one of this setting's.
-            retired = {*setting.properties, *(spec.properties.keys() - self._members.keys())}
-            return Label(node, setting.choices and {*setting.choices, *retired})
+            # A label with properties is no typing error, though this setting may not offer it just now.
+            described = {*setting.properties, *(spec.properties.keys() - self._columns.keys())}
+            return Label(node, setting.choices and {*setting.choices, *described})
         if name == self.defining and name in BUILT_IN:
             return built_in(spec, name)
         if name in spec.computed:

@@ -150,3 +150,9 @@ def distinct(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     _, first, place = np.unique(rows, return_index=True, return_inverse=True)
     order = np.argsort(first)
     return first[order], np.argsort(order)[place]
+
+
+def recipes_of(values: np.ndarray) -> np.ndarray:
+    """Numbers the designs from 0, with replicates alike, whatever the size of the user's units."""
+    sizes = np.fmax.reduce(np.abs(values), initial=0)
+    return distinct(values / np.where(sizes > 0, sizes, 1))[1]

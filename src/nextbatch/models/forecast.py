@@ -14,7 +14,7 @@ import numpy as np
 
 from nextbatch.data.history import Measurements
 from nextbatch.models.base import Model
-from nextbatch.models.encoders import Features, distinct
+from nextbatch.models.encoders import Features, recipes_of
 from nextbatch.models.scale import INTERVAL_Z, Normal
 from nextbatch.models.target import LEAST_RECIPES
 
@@ -74,10 +74,8 @@ class Forecast:
                 _of_regions(sketch, sceptic, features, measured.values[exact], measured.results[exact])
             )
         weight, factor = _calibrated(Checks(*map(np.concatenate, zip(*checks, strict=True))))
-        if (
-            0 < len(distinct(measured.values[:: 1 + len(exact) // MOST_CHECKED])[0]) < LEAST_RECIPES
-            and not model.trust()
-        ):
+        recipes = recipes_of(measured.values[:: 1 + len(exact) // MOST_CHECKED]).max(initial=-1) + 1
+        if 0 < recipes < LEAST_RECIPES and not model.trust():
             # The spread of so few recipes says nothing of the spread of others.
             middle = np.median(measured.results)
             factor = max(factor, np.ptp(model.scale.to_latent(middle * np.array([1, 1 + BLIND_SD]))))

@@ -9,7 +9,7 @@ import numpy as np
 from nextbatch.data.history import Measurements, Memory
 from nextbatch.data.scales import possible_range, spans_decades
 from nextbatch.models.base import Model
-from nextbatch.models.encoders import distinct
+from nextbatch.models.encoders import recipes_of
 from nextbatch.models.scale import Scale
 from nextbatch.models.sources import Source
 from nextbatch.spec.sections import Target
@@ -30,7 +30,7 @@ class Fit(Protocol):
 def can_be_modelled(measured: Measurements) -> bool:
     """Whether these results say enough by themselves: they differ, and are not all replicates."""
     some = measured.values[:: 1 + len(measured.values) // MOST_COMPARED]
-    if len(some) < LEAST_RECIPES or len(distinct(some)[0]) < LEAST_RECIPES:
+    if len(some) < LEAST_RECIPES or recipes_of(some).max() + 1 < LEAST_RECIPES:
         return False
     return bool(np.ptp(_inside_bounds(measured).results))
 
@@ -105,7 +105,7 @@ def _held_out_log_density(model: Model, measured: Measurements) -> float:
     rows = np.flatnonzero(measured.results > 0)
     rows = rows[:: 1 + len(rows) // MOST_COMPARED]
     values, results = measured.values[rows], measured.results[rows]
-    mean, sd = model.held_out(values, distinct(values)[1])
+    mean, sd = model.held_out(values, recipes_of(values))
     sd = np.sqrt(sd**2 + model.noise)
     z = (model.scale.to_latent(results) - mean) / sd
     students_t = -2.5 * np.log1p(z**2 / 4)  # With 4 degrees of freedom.

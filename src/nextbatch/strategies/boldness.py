@@ -18,6 +18,7 @@ FIRST_SHARE, SHARE_GROWTH = 0.25, 0.125  # Of a batch that may extrapolate, and 
 FIRST_REACH, REACH_GROWTH = 1.5, 1.25
 FULL_CREDIT = 8  # From here on, distance is no objection.
 MISS_COST = 2
+PROBES, RANDOM_RECIPES, MOST_TABLES = 200, 60, 6
 
 
 @dataclass(frozen=True)
@@ -66,12 +67,11 @@ def boldness_of(
 def _is_confined(space: Space, domain: Domain, count: int) -> bool:
     """Whether recipes leave clearly more of the space empty than as many random ones would."""
     count = min(count, 500)
-    drawn, probes = np.split(space.values(space.sample(count + 200, np.random.default_rng(0))), [count])
-    chance = Domain(space, domain.features, drawn)
-    return bool(
-        np.quantile(domain.gaps(probes), 0.75)
-        > (1.1 + 1.5 / count**0.5) * np.quantile(chance.gaps(probes), 0.75)
-    )
+    tables = min(1 + RANDOM_RECIPES // count, MOST_TABLES)  # A few recipes often huddle by chance.
+    drawn = space.values(space.sample(tables * count + PROBES, np.random.default_rng(0)))
+    by_chance = (Domain(space, domain.features, table) for table in np.split(drawn[PROBES:], tables))
+    emptiness, *others = (np.quantile(each.gaps(drawn[:PROBES]), 0.75) for each in (domain, *by_chance))
+    return bool(emptiness > (1.1 + 1.5 / count**0.5) * max(others))
 
 
 def _credit(space: Space, history: History, goals: Goals) -> int:

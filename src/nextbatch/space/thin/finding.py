@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 FEW_ANCHORS = 16
 ENOUGH_ANCHORS = 48
 SHORT_DESCENT, LONG_DESCENT = 20, 100  # In steps.
+SMALL_GRID = 20_000  # So few designs are listed sooner than searched.
+MANY_TERMS = 500
 MOST_RULES_TRIED = 25  # Each is taken away in turn, to see which conflict.
 
 
@@ -30,7 +32,8 @@ def find_anchors(space: "Space") -> np.ndarray:
         found = drawn[space.valid(drawn)]
     if not len(found):
         found = _solved(space, can_be_built=drawn.min() >= 0)
-    for chunk in chain([found], search(space, rng)):
+    is_small = np.prod(space.sizes, dtype=float) <= SMALL_GRID
+    for chunk in chain([found], () if is_small else search(space, rng)):
         found = np.unique(np.vstack([found, chunk]), axis=0)
         if len(found) >= ENOUGH_ANCHORS:
             return found
@@ -50,8 +53,14 @@ def search(space: "Space", rng: np.random.Generator) -> Iterator[np.ndarray]:
     yield drawn[space.valid(drawn)]
     starts = drawn[np.argsort(space.excess(drawn))[:64]]
     for steps in (SHORT_DESCENT, LONG_DESCENT):
-        reached = descend(space, starts, rng, steps)
+        reached = descend(space, starts, rng, _affordable(space, steps))
         yield reached[space.valid(reached)]
+
+
+def _affordable(space: "Space", steps: int) -> int:
+    """Fewer steps of a descent where the rules are so long that each is slow."""
+    terms = sum(clause.node.terms for clause in space.rules.clauses)
+    return max(1, steps * MANY_TERMS // max(terms, MANY_TERMS))
 
 
 def _solved(space: "Space", can_be_built: bool) -> np.ndarray:
@@ -86,4 +95,4 @@ def _has_design(space: "Space", by_listing: bool) -> bool:
     if by_listing:
         return any(map(len, space.listing.chunks)) or not space.listing.is_whole
     nearest = drawn[np.argsort(space.excess(drawn))[:32]]
-    return bool(space.valid(descend(space, nearest, rng, SHORT_DESCENT)).any())
+    return bool(space.valid(descend(space, nearest, rng, _affordable(space, SHORT_DESCENT))).any())

@@ -93,6 +93,16 @@ def test_nothing_holds_back_a_table_that_covers_the_space():
     assert rising(row) == 400 and row["extrapolates"]
 
 
+def test_such_a_table_is_left_for_good_after_one_batch():
+    rows = [
+        dict(zip("abcd", x, strict=True)) for x in np.random.default_rng(0).integers(0, 101, (20, 4)).tolist()
+    ]
+    campaign = told([row | {"y": rising(row)} for row in rows])
+    first = measured(campaign, rising)
+    assert 1 <= first["extrapolates"].sum() <= 2 and first[[*"abcd"]].sum(axis=1).max() == 400
+    assert "greedy" in set(campaign.ask(8)["proposed_by"])  # The planner takes part only in a free batch.
+
+
 def test_a_fixed_value_that_was_never_tried_makes_every_design_extrapolate():
     batch = in_a_corner().ask(4, fix={"a": 90})
     assert batch["extrapolates"].all() and (batch["b"] <= 25).sum() >= 3

@@ -14,6 +14,8 @@ class LogEHVI:
     def __init__(self, objective: Objective, baseline: Baseline) -> None:
         self.objective, front = objective, baseline.front
         reference = front.min(axis=0) - 0.2 * np.maximum(np.ptp(front, axis=0), baseline.spreads)
+        # No volume lies where a goal is impossibly poor, as below no elongation at all.
+        reference = np.maximum(reference, np.minimum(objective.worst_possible, front.min(axis=0)))
         corners = np.stack(open_boxes(thinned(front, MOST_FRONT_POINTS[len(reference)]), reference))
         # For each goal: the distinct edges of the boxes beyond the front, and each box's two among them.
         self._edges = [np.unique(corners[:, :, goal], return_inverse=True) for goal in range(len(reference))]

@@ -37,6 +37,13 @@ class Objective:
                 c: scale.in_logarithms() for c, scale in self._scales.items() if goals.aim(c) is None
             }
 
+    @property
+    def worst_possible(self) -> np.ndarray:
+        """The least utility that each goal can have."""
+        return np.array(
+            [self.goals.utility(c, np.array(self._scales[c].possible)).min() for c in self.columns]
+        )
+
     def posterior(self, values: np.ndarray) -> Posterior:
         return Posterior(values, {column: model.predict(values) for column, model in self.models.items()})
 

@@ -14,8 +14,7 @@ TRACE = 0.02  # Of a mixture's total.
 SAME_SYSTEM_COST = np.log(3)
 OUTSIDE_COST, EXCESS_COST = 20, 40
 STEP_COST = 2  # Of a step as long as the reach. Without it, uncertainty would draw every design to the edge.
-# In the recipes' usual spacings: how far a design should be from a measured one, and from one under way.
-NEW_RECIPE, NEW_IDEA = 0.5, 1.0
+NEW_RECIPE = 0.5  # How far a design should be from a measured one, as a share of its room in the batch.
 
 
 class LocalPenalty:
@@ -44,15 +43,18 @@ def same_system_penalty(values: np.ndarray, chosen: np.ndarray, spec: Spec) -> n
     return -SAME_SYSTEM_COST * np.minimum(alike.sum(axis=1), 2)
 
 
-def domain_penalty(values: np.ndarray, domain: Domain, reach: float, pending: np.ndarray) -> np.ndarray:
+def domain_penalty(
+    values: np.ndarray, domain: Domain, reach: float, room: float, pending: np.ndarray
+) -> np.ndarray:
     """The log penalty for leaving the domain. Within it, near copies would be the safest, so they pay too."""
     excess = domain.excess(values, reach)
     penalty = -OUTSIDE_COST * (excess > 0) - EXCESS_COST * excess
-    if np.isfinite(reach):
+    if room:
         gaps = domain.gaps(values)
         penalty += (
-            2 * np.log(np.clip(gaps / NEW_RECIPE, 1e-9, 1)) - STEP_COST * np.minimum(gaps / reach, 1) ** 2
+            2 * np.log(np.clip(gaps / (NEW_RECIPE * room), 1e-9, 1))
+            - STEP_COST * np.minimum(gaps / reach, 1) ** 2
         )
         if len(pending):
-            penalty += POWER * np.log(np.clip(domain.gaps(values, pending) / NEW_IDEA, 1e-9, 1))
+            penalty += POWER * np.log(np.clip(domain.gaps(values, pending) / room, 1e-9, 1))
     return penalty

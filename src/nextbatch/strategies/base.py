@@ -81,7 +81,9 @@ class Round:
     def boldness(self) -> Boldness | None:
         if not self.wish:
             return None
-        return boldness_of(self.wish, self.space, self.features, self.history, self.goals, self.memory)
+        return boldness_of(
+            self.wish, self.space, self.features, self.history, self.goals, self.memory, self.size
+        )
 
     @property
     def reach(self) -> float | None:

@@ -18,6 +18,7 @@ FIRST_SHARE, SHARE_GROWTH = 0.25, 0.125  # Of a batch that may extrapolate, and 
 FIRST_REACH, REACH_GROWTH = 1.5, 1.25
 FULL_CREDIT = 8  # From here on, distance is no objection.
 MISS_COST = 2
+LEAST_MIXED_BATCH, USUAL_BATCH = 4, 8
 PROBES, RANDOM_RECIPES, MOST_TABLES = 200, 60, 6
 
 
@@ -26,6 +27,9 @@ class Boldness:
     share: float  # Of the designs, that may leave the domain.
     reach: float  # How far those may go, in usual spacings of the recipes.
     asked: int = 0  # Experiments before this batch, so that batches of one take their turns too.
+    room: float = (
+        1  # How far apart designs should be, in usual spacings, so that a batch holds several ideas.
+    )
     ours_only: bool = False  # Otherwise the recipes of related work widen the domain.
 
     def reach_of(self, place: int) -> float:
@@ -35,14 +39,15 @@ class Boldness:
 
 
 def boldness_of(
-    name: str, space: Space, features: Features, history: History, goals: Goals, memory: Memory
+    name: str, space: Space, features: Features, history: History, goals: Goals, memory: Memory, size: int
 ) -> Boldness | None:
-    """None where nothing holds a batch back."""
+    """Decides for a batch of this size. None means that nothing holds it back."""
     whole, history = history, history[history.ours]
     if name == "bold" or not history.measured.any():
         return None
+    room = min(USUAL_BATCH / size, 1) ** 0.5
     if name == "cautious":
-        return Boldness(0, 1, ours_only=True)
+        return Boldness(0, 1, room=room, ours_only=True)
     brought = history.values[(history.measured | history.failed) & ~history.proposed]
     if len(brought) < LEAST_BROUGHT:
         return None
@@ -60,8 +65,12 @@ def boldness_of(
     _, confined, tied = memory["boldness/table"]
     if confined and (credit := _credit(space, history, goals)) < FULL_CREDIT:
         share = min(FIRST_SHARE + SHARE_GROWTH * credit, 1)
-        return Boldness(share, FIRST_REACH * REACH_GROWTH**credit, len(history))
-    return Boldness(1, np.inf) if tied else None
+        return Boldness(share, FIRST_REACH * REACH_GROWTH**credit, len(history), room)
+    # Even a table that covers the space says little of its corners, so by default one batch first tests them.
+    untested = np.count_nonzero(history.proposed & history.measured) < LEAST_MIXED_BATCH <= size
+    if not confined and untested and space.spec.strategy == "auto":
+        return Boldness(FIRST_SHARE, np.inf, len(history), room=0)
+    return Boldness(1, np.inf, room=0) if tied else None
 
 
 def _is_confined(space: Space, domain: Domain, count: int) -> bool:

@@ -82,12 +82,11 @@ class Modelled(Strategy):
     def _batch_penalty(self, values: np.ndarray) -> np.ndarray:
         """The log penalty for going beyond this design's reach, and for using one set of parts again."""
         round, penalty = self.round, np.zeros(len(values))
+        room = round.boldness.room if round.boldness else 0
         if round.reach and round.known_ground:
-            penalty += domain_penalty(
-                values, round.known_ground, round.reach, round.acquisition(rough=True).pending
-            )
-        held_back = round.reach is not None and round.reach < np.inf
-        if (round.goals.pareto or held_back) and len(round.chosen) and round.space.grid.blends:
+            pending = round.acquisition(rough=True).pending
+            penalty += domain_penalty(values, round.known_ground, round.reach, room, pending)
+        if (round.goals.pareto or room) and len(round.chosen) and round.space.grid.blends:
             penalty += same_system_penalty(values, round.chosen, round.space.spec)
         return penalty
 

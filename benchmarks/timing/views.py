@@ -57,9 +57,12 @@ def time_views(page, campaign, server, invitation):
         action()
         times.setdefault(name, []).append((time.perf_counter() - start, sum(server.cpu_times()[:2]) - before))
 
-    def load(address):
-        if not page.goto(url + address).ok:
+    def load_text(address):
+        if not page.goto(url + address, wait_until="domcontentloaded").ok:
             raise RuntimeError(f"/{address} was refused.")
+
+    def load(address):
+        load_text(address)
         page.evaluate(EVERY_PICTURE)
 
     def fetch(address):
@@ -90,7 +93,9 @@ def time_views(page, campaign, server, invitation):
         campaign.tell([{"id": row["id"], **PROBLEM(row)}])
         timed("The model's review, in the background", lambda: fetch("api/status?refresh=true"))
         for name, address in views.items():
-            timed(name, lambda address=address: load(address))
+            timed(name, lambda address=address: load_text(address))
+            if page.locator("figure").count():
+                timed(f"{name}, drawing its pictures", lambda: page.evaluate(EVERY_PICTURE))
         timed("Its prediction", predict)
         for name in ("Overview", "Model", "Map"):
             timed(f"{name}, again", lambda name=name: load(views[name]))

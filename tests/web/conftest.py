@@ -130,25 +130,39 @@ def browser(playwright, program):
     )
 
 
+@pytest.fixture(scope="session")
+def pages(browser):
+    """Two people's pages, which all tests share, since a new one costs as much as a test."""
+    opened = [browser.new_context().new_page() for _ in range(2)]
+    for page in opened:
+        page.set_default_timeout(60_000)
+        page.on("dialog", lambda dialog: dialog.accept())
+    return opened
+
+
 @pytest.fixture
-def visitor(browser):
-    """Opens a tab for one person. A script's error, a status 500 or a request elsewhere fails the test."""
+def visitor(pages):
+    """Gives one more person a tab. A script's error, a status 500 or a request elsewhere fails the test."""
     from web.driving import Tab
 
-    faults = []
+    faults, free = [], list(pages)
     with ExitStack() as stack:
 
-        def visit(url, token, **options):
-            context = stack.enter_context(browser.new_context(base_url=str(url), **options))
-            page, own = context.new_page(), (str(url), "data:")
-            page.set_default_timeout(15_000)
-            page.on("pageerror", lambda error: faults.append(error))
-            page.on("response", lambda response: response.status >= 500 and faults.append(response.url))
-            page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
-            page.on("dialog", lambda dialog: dialog.accept())
+        def visit(url, token, width=900):
+            page, own = free.pop(0), (str(url), "data:")
+            page.set_viewport_size({"width": width, "height": 600})
+            page.emulate_media(media="screen")
+            stack.callback(page.goto, "about:blank")
+            for event, listener in {
+                "pageerror": lambda error: faults.append(error),
+                "response": lambda response: response.status >= 500 and faults.append(response.url),
+                "request": lambda sent: sent.url.startswith(own) or faults.append(sent.url),
+            }.items():
+                page.on(event, listener)
+                stack.callback(page.remove_listener, event, listener)
             if token:
-                page.request.get(f"/page.css?token={token}")
-            return Tab(page)
+                page.request.get(f"{url}/page.css?token={token}")
+            return Tab(page, url)
 
         yield visit
     assert not faults

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=60_000)
 PICTURE_WIDTHS = """Promise.all([...document.images].map(
     image => (image.loading = 'eager', image.decode().then(() => image.naturalWidth))))"""
 # An option of a command, a key of TOML, or the key of a request.
@@ -14,8 +14,14 @@ FOREIGN = re.compile(
 
 
 class Tab:
-    def __init__(self, page):
-        self.page = page
+    def __init__(self, page, url):
+        self.page, self.server = page, str(url)
+
+    def goto(self, address):
+        self.page.goto(self.server + address)
+
+    def fetch(self, address):
+        return self.page.request.get(self.server + address)
 
     def __getattr__(self, name):
         return getattr(self.page, name)

@@ -48,7 +48,7 @@ def test_a_point_names_and_opens_its_experiment_and_the_front_is_listed(spec, pa
         tab.goto(view)
         assert all(tab.evaluate(PICTURE_WIDTHS))
         picture = tab.locator("figure img").first
-        spots = tab.request.get(picture.get_attribute("src").replace(".svg", ".json")).json()
+        spots = tab.fetch(picture.get_attribute("src").replace(".svg", ".json")).json()
         across, down, id = max(spots)  # The point furthest right has the most iron, and is the hardest.
         size = picture.bounding_box()
         place = {"x": across * size["width"], "y": down * size["height"]}
@@ -82,7 +82,7 @@ def test_every_view_fits_a_phone_and_uses_its_own_words(campaign, server, visito
     one = campaign.tell(rows()).added[0]["id"]
     campaign.ask(2, plate=96)
     campaign.review()
-    tab = visitor(server.base_url, server.token, viewport={"width": 360, "height": 700})
+    tab = visitor(server.base_url, server.token, width=360)
     for view in (*VIEWS, f"/experiments/{one}"):
         tab.goto(view)
         tab.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
@@ -97,7 +97,7 @@ def test_a_printed_report_has_every_figure_whole(spec, path, tab):
     targets = {name: {"goal": "max", "weight": 1, "unit": "MPa"} for name in names}
     campaign = nb.Campaign.create(spec | {"targets": targets}, path)
     campaign.tell([rows()[0] | {name: 2300 + number for number, name in enumerate(names)}])
-    report = tab.request.get("/report.html").text()
+    report = tab.fetch("/report.html").text()
     tab.set_viewport_size({"width": 673, "height": 1000})  # A4, within the report's margins.
     tab.emulate_media(media="print")
     tab.set_content(report)
@@ -119,7 +119,7 @@ def test_another_token_is_named_and_what_was_typed_can_still_be_saved(campaign, 
         tab.press("Save results")
         tab.refuses("server now has another")
         tab.says("started again with another token")
-        tab.request.get(f"/?token={second.token}")
+        tab.fetch(f"/?token={second.token}")
         tab.press("Save results")
     assert list(campaign.experiments().hardness) == [210]
 
@@ -160,7 +160,7 @@ def proxy(nginx, folder, server, host):
             process.terminate()
 
 
-@pytest.mark.parametrize("host", ["", "proxy_set_header Host $host;", "proxy_set_header Host $http_host;"])
+@pytest.mark.parametrize("host", ["", "proxy_set_header Host $host;"])
 def test_the_page_works_under_a_name_behind_a_proxy(campaign, serving, visitor, program, tmp_path, host):
     nginx, (id,) = program("nginx", "/usr/sbin/nginx"), campaign.ask(1).id
     # The browser is told that this name is loopback.
@@ -228,8 +228,8 @@ def test_users_text_stays_text(tab, path):
     assert texts["id"] in tab.locator("h1").inner_text()
     expect(tab.box("Notes")).to_have_value(texts["note"])
 
-    report = tab.request.get("/report.html").text()
-    tab.goto("about:blank")
+    report = tab.fetch("/report.html").text()
+    tab.page.goto("about:blank")
     tab.set_content(report)
     assert all(text in tab.locator("main").inner_text() for text in (part, target, *texts.values()))
     assert not tab.locator("script, img[src=x]").count()

@@ -1,5 +1,9 @@
-"""Each example goes from nothing to a second batch, with no TOML, through the page alone."""
+"""Each example goes from nothing to a second batch, with no TOML, through the page alone.
 
+The four take as long as all other tests of the page, so they run only with NEXTBATCH_EXAMPLES=1.
+"""
+
+import os
 import runpy
 import tomllib
 from pathlib import Path
@@ -11,6 +15,9 @@ from nextbatch.digits import exact
 from nextbatch.spec.materials import members, stated_properties
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
+pytestmark = pytest.mark.skipif(
+    not os.environ.get("NEXTBATCH_EXAMPLES"), reason="NEXTBATCH_EXAMPLES is not set"
+)
 
 
 def row(tab, kind, number, name, button, given=1):
@@ -136,7 +143,4 @@ def test_from_nothing_to_a_second_batch(tab, path, example):
     tab.press("Save results")
     tab.says("Updated 4 experiments")
     tab.ask(2)
-    assert (
-        campaign.status(refresh=False)["counts"] | {"pending": 2, "done": 4}
-        == campaign.status(refresh=False)["counts"]
-    )
+    assert list(campaign.experiments().status) == ["done"] * 4 + ["pending"] * 2

@@ -28,6 +28,17 @@ def test_a_spec_passes_through_both_views_unchanged(file, path, serving, form):
     assert campaign.spec == before and len(campaign.log()) == 1
 
 
+def test_a_pasted_text_takes_its_table_as_an_upload_and_never_from_a_path(serving, form, path, monkeypatch):
+    monkeypatch.chdir(folder := ROOT / "examples/reaction")
+    pasted = {"text": (folder / "spec.toml").read_text(), "action": "save"}
+    with serving() as client:
+        assert client.post("/setup", data=pasted).status_code == 422 and not path.exists()
+        table = {"file": ("ligands.csv", (folder / "ligands.csv").read_bytes())}
+        answer = client.post("/setup", data=pasted | {"action": "show"}, files=table)
+        client.post("/setup", data=form(answer, "/setup") | {"action": "save"}).raise_for_status()
+    assert nb.Campaign.open(path).spec.properties["PCy3"]["cone angle"] == 170
+
+
 def test_each_faulty_box_is_named_even_while_others_are_empty(serving, form):
     with serving() as client:
         answer = client.get("/setup")

@@ -76,7 +76,9 @@ def put(outline: Outline, owner: str, name: str, value: Any) -> None:
     if name == PRICE and owner in top.get("prices", {}):
         holders.append((top["prices"], owner))
     if not holders and value is not None:
-        holders = [(top.setdefault("properties", {}).setdefault(owner, {}), name)]
+        if not isinstance(top.get("properties"), dict):
+            top["properties"] = {}
+        holders = [(top["properties"].setdefault(owner, {}), name)]
     for holder, key in holders:
         holder[key] = value
         if value is None:

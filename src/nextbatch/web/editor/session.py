@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import PureWindowsPath
 from typing import Self
 
 from nextbatch.campaign.renaming import Names
@@ -59,7 +60,7 @@ class Editing:
             if "text" in form:
                 return cls(None, form["text"], json.loads(form["was"] or "{}"), base)
             outline = Outline.posted(form)
-        except (json.JSONDecodeError, TypeError):
+        except (ValueError, TypeError):
             raise InputError("This form is incomplete. Load the page again.") from None
         properties.take_typed(outline, form)
         follow(outline, outline.retyped)
@@ -137,9 +138,17 @@ class Editing:
                 )
 
     def add_properties(self, table: Upload) -> None:
+        self.show_rows()
         if not (owners := properties.owners_of(self.outline)):
             raise FieldError("First list the parts, or the choices, that the table is about.", "file")
-        for owner, known in read_properties(table, owners).items():
+        found = read_properties(table, owners)
+        for row in self.outline.rows:  # A pasted text may have named this very table.
+            if (
+                isinstance(path := row.entry.get("properties"), str)
+                and PureWindowsPath(path).name == table.name
+            ):
+                del row.entry["properties"]
+        for owner, known in found.items():
             for name, value in known.items():
                 properties.put(self.outline, owner, name, value)
         properties.add_columns(self.outline)

@@ -103,7 +103,8 @@ def _view(request: Request, bench: Bench, id: str, typed: Fields, error: object 
     campaign, state = bench.campaign, bench.campaign.state()
     spec, row = state.spec, _found(state, id)
     stored = {field_of("cell", name): text for name, text in _texts_of(spec, row).items()}
-    review = campaign.status(refresh=False)["review"] or {}
+    status = campaign.status(refresh=False)
+    suspects = [] if status["review_is_stale"] else status["review"]["suspects"]
     return render(
         request,
         "experiment.html",
@@ -112,7 +113,7 @@ def _view(request: Request, bench: Bench, id: str, typed: Fields, error: object 
         row=row,
         computed=computed_cells(spec, [row.design], [row.results])[0],
         materials=_materials(spec),
-        suspicions=[each for each in review.get("suspects", []) if each["id"] == row.id],
+        suspicions=[each for each in suspects if each["id"] == row.id],
         events=campaign.log(row.id)[::-1],
         form=Fields(stored | typed),
         error=error,

@@ -43,8 +43,8 @@ def edit(request: Request, bench: TheBench, form: Posted) -> Response:
     try:
         if editing.rows:
             editing.add_listed_parts(form)
-            if form.file:
-                editing.add_properties(form.file)
+        if form.file:
+            editing.add_properties(form.file)
         if action == "save" and not editing.base:
             return _start(bench, editing, form)
         if action == "save":

@@ -9,6 +9,7 @@ from typer import Option
 from nextbatch.cli import options as o
 from nextbatch.cli.terminal import note, print_json, progress_bar
 from nextbatch.errors import InputError
+from nextbatch.saving import check_writable, obstacle, save
 
 _OUR_MARK = b'<meta name="generator" content="nextbatch">'
 
@@ -32,6 +33,8 @@ def report(
 
     campaign = o.opened(path)
     file = Path(output) if output else path.with_name(f"{path.stem}-report.html")
+    if not output and obstacle(file):  # The campaign is in a read-only place.
+        file = Path(file.name)
     try:
         if output != "-":
             _check(file, path, force)
@@ -40,7 +43,7 @@ def report(
         if output == "-":
             sys.stdout.buffer.write(content)
             return
-        file.write_bytes(content)
+        save(file, content)
     except (PermissionError, IsADirectoryError) as error:
         raise InputError(f"{file}: cannot be written: {error.strerror}.") from None
     note(f"Wrote {file}.")
@@ -53,6 +56,7 @@ def _check(file: Path, campaign: Path, force: bool) -> None:
         raise InputError(f"{file}: a report's name ends in .html. For a PDF, print it from a browser.")
     if not file.parent.is_dir():
         raise InputError(f"{file}: cannot be written: there is no folder {file.parent}.")
+    check_writable(file)
     if not file.exists():
         return
     if file.samefile(campaign):

@@ -28,8 +28,11 @@ class Firefox:
         return json.loads(self.stream.read(int(length)))
 
     def find(self, path):
-        """Waits for the element at this XPath."""
-        return self.send("FindElement", using="xpath", value=path)[ELEMENT]
+        """Waits for the element at this XPath and for its page to load, before which a click may miss it."""
+        element = self.send("FindElement", using="xpath", value=path)[ELEMENT]
+        while self.send("ExecuteScript", script="return document.readyState") != "complete":
+            time.sleep(0.05)
+        return element
 
     def press(self, name):
         self.send("ElementClick", id=self.find(f"//*[self::button or self::a][.='{name}']"))

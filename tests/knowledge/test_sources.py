@@ -81,6 +81,14 @@ def test_a_source_guides_the_first_batch_which_stays_varied(ours):
     assert verdicts(campaign) == {"Source = model": "untested"}
 
 
+def test_our_failures_outweigh_a_source_that_vouches_for_them():
+    campaign = told(simulated())
+    failed = campaign.ask(2)
+    campaign.fail(failed.id)
+    assert campaign.predict(failed[[*"abc"]]).p_success.max() < 0.3
+    assert campaign.ask(1).p_success[0] < 0.9
+
+
 def test_a_source_may_lack_a_variable():
     def without_c(table):
         return truth(table.assign(c=0.3))

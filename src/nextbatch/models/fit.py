@@ -66,7 +66,8 @@ def fit_surrogate(spec: Spec, history: History, memory: Memory) -> Surrogate:
         for name in spec.targets:
             if name not in spec.measured and models.keys() >= {*spec.from_results.get(name, ())}:
                 models[name] = ComputedModel.of(spec, name, models, typical_designs(spec, history)[-200:])
-        feasibility = _feasibility(features, history)
+        is_known = history.measured.any() or not models.keys().isdisjoint(spec.measured)
+        feasibility = _feasibility(features, history) if is_known else None
     return Surrogate(space_of(spec), ours, features, models, feasibility, [each for _, each in related])
 
 
@@ -128,7 +129,4 @@ def _feasibility(features: Features, history: History) -> FeasibilityClassifier 
     )
     tried &= history.ours
     tried[related[:: 1 + len(related) // MOST_RELATED_OUTCOMES]] = True
-    failed = history.failed[tried]
-    if failed.all() or not failed.any():
-        return None
-    return FeasibilityClassifier.fit(features, history.values[tried], failed)
+    return FeasibilityClassifier.fit(features, history.values[tried], history.failed[tried])

@@ -23,7 +23,7 @@ class Surrogate:
     history: History  # Our own rows.
     features: Features
     models: dict[str, Model]  # Only of targets of which something is known.
-    feasibility: FeasibilityClassifier | None  # None until recipes have both failed and worked.
+    feasibility: FeasibilityClassifier | None  # None until there are a model and a failure.
     related: Sequence["Surrogate"] = ()  # Of each related study, which answers for designs with its labels.
     _forecasts: dict[str, Forecast] = field(default_factory=dict, init=False)
 

@@ -64,7 +64,12 @@ def test_the_examples(shell, example, expected):
 
 @pytest.mark.parametrize(
     ("page", "count", "expected"),
-    [("python", None, "changed 4"), ("tutorial", None, "9.3"), ("problems", 1, "40 experiments")],
+    [
+        ("python", None, "changed 4"),
+        ("tutorial", None, "9.3"),
+        ("problems", 1, "40 experiments"),
+        ("prior-knowledge", None, "is borne out"),
+    ],
 )
 def test_python_snippets(page, count, expected, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)

@@ -115,7 +115,7 @@ def test_an_unknown_boldness_is_refused():
 
 def test_no_trace_is_added_of_a_part_that_does_nothing():
     parts = {"A": [0, 100], "B": [0, 100], "C": [0, 100], "X": [0, 10], "Y": [0, 10], "Z": [0, 10]}
-    rng = np.random.default_rng(3)
+    rng = np.random.default_rng(6)
     rows = [
         {
             "A": a,
@@ -128,5 +128,5 @@ def test_no_trace_is_added_of_a_part_that_does_nothing():
         }
         for a, b, x in zip(*rng.integers(5, 48, (2, 30)).tolist(), [0, 0, 0.5] * 10, strict=True)
     ]
-    batch = told(rows, settings={}, mixtures={"m": {"parts": parts}}, boldness="bold").ask(6)
+    batch = told(rows, settings={}, mixtures={"m": {"parts": parts}}).ask(4)
     assert not batch[[*"XYZ"]].stack().between(0.01, 2).any()

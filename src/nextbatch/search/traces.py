@@ -17,6 +17,7 @@ from nextbatch.search.moves import MOST_LEVELS
 
 DOSE = 0.2  # Of a part's upper bound. More is a dose that the spec invites, however small the part.
 SURE = 0.9  # The chance that a trace helps, from which it stays.
+SLIGHT = 0.2  # A loss of log acquisition.
 MAIN_PARTS, DRAWS = 3, 40
 
 
@@ -32,6 +33,9 @@ class Pruner:
         search = self.search
         if (pruned := self._pruned(levels)) is levels:
             return levels
+        if not self.domain:  # A free search learns from its traces, so there only those go that cost nothing.
+            before, after = search.score(score, np.vstack([levels, pruned]))
+            return pruned if after > before - SLIGHT else levels
         before, after = search.score(self.acquisition.penalty, np.vstack([levels, pruned]))
         if after > before - 1:
             return pruned

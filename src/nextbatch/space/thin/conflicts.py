@@ -18,7 +18,7 @@ from nextbatch.space.levels import mixture_amounts
 from nextbatch.space.rules import Rules
 from nextbatch.spec.schema import Spec
 
-MOST_ARCS = 3000  # Of an automaton. The solver takes long over more.
+MOST_ARCS = 1500  # Of all automata. The solver takes long over more.
 SOLVER_SECONDS = 20
 Terms = dict[int, float]
 
@@ -157,8 +157,10 @@ def find_design(spec: Spec, grid: Grid, rules: Rules, pins: Mapping[str, Pin]) -
     for line, weights, limit in zip(rules.row_lines, rules.weights * magnify, rules.limits, strict=True):
         terms = {u: weights[v] * share for v, sums in enumerate(values) for u, share in sums.items()}
         program.require(line, terms, high=magnify * limit)
+    room = MOST_ARCS
     for clause in dict.fromkeys([*rules.ties, *rules.clauses]):
-        if (automaton := automaton_of(clause.node, axes)) and automaton.arcs <= MOST_ARCS:
+        if (automaton := automaton_of(clause.node, axes)) and automaton.arcs <= room:
+            room -= automaton.arcs
             _add_automaton(program, clause.line, automaton, levels)
 
     lines = list(dict.fromkeys(row[0] for row in program.rows if row[0]))

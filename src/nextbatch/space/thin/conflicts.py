@@ -19,6 +19,7 @@ from nextbatch.space.rules import Rules
 from nextbatch.spec.schema import Spec
 
 MOST_ARCS = 1500  # Of all automata. The solver takes long over more.
+OVERHEAD = 20  # What an automaton costs the solver beside its arcs, in arcs.
 SOLVER_SECONDS = 20
 Terms = dict[int, float]
 
@@ -160,7 +161,7 @@ def find_design(spec: Spec, grid: Grid, rules: Rules, pins: Mapping[str, Pin]) -
     room = MOST_ARCS
     for clause in dict.fromkeys([*rules.ties, *rules.clauses]):
         if (automaton := automaton_of(clause.node, axes)) and automaton.arcs <= room:
-            room -= automaton.arcs
+            room -= automaton.arcs + OVERHEAD
             _add_automaton(program, clause.line, automaton, levels)
 
     lines = list(dict.fromkeys(row[0] for row in program.rows if row[0]))

@@ -79,6 +79,32 @@ def test_a_lock_is_never_world_writable_and_is_not_left(campaign, of_campaign, o
     assert list(folder.iterdir()) == [campaign.path]
 
 
+def test_a_campaign_in_a_read_only_place_is_shown_predicted_from_and_reported_on(campaign, tmp_path):
+    folder = campaign.path.parent
+    campaign.tell([ROW | {"x0": x, "y": x} for x in (0, 0.5, 1)])
+    campaign.table().write(tmp_path / "rows.csv")
+    shutil.copy(RELEASED, folder / "old.nb")
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    folder.chmod(0o555)
+    *shown, ask, undo, run, output = as_a_user(
+        tmp_path,
+        "status lab/c.nb --json",
+        "status lab/old.nb --no-review",
+        "predict lab/c.nb rows.csv",
+        "report lab/c.nb",
+        "ask lab/c.nb",
+        "undo lab/old.nb",
+        "run lab/c.nb --command false --budget 9",
+        "export lab/c.nb -o lab/out.csv",
+    )
+    folder.chmod(0o755)
+    assert [status for status, _ in shown] == [0] * 4, shown
+    assert '"review_is_stale": false' in shown[0][1] and (tmp_path / "c-report.html").stat().st_size
+    for status, words in (ask, undo, run, output):
+        assert status and "its folder cannot be written to" in words
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
 def test_each_file_that_may_not_be_used_is_named_and_nothing_becomes_pending(campaign, tmp_path):
     for name, permitted in {"kept.nb": 0o444, "kept.csv": 0o444}.items():
         shutil.copy(campaign.path, tmp_path / name)

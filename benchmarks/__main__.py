@@ -13,7 +13,13 @@ from benchmarks import environments, methods, plan, runs, summary
 from benchmarks.problems import BATCHES, FUNCTIONS, HELD_OUT, PARETO, PROBLEMS, TABLES
 
 GROUPS = {"functions": FUNCTIONS, "tables": TABLES, "batches": BATCHES, "pareto": PARETO}
-TIMINGS = {"speed": "peers", "scale": "peers", "suggest": "baybe", "width": None}  # The environment of each.
+TIMINGS = {
+    "speed": "peers",
+    "scale": "peers",
+    "suggest": "baybe",
+    "width": None,
+    "growth": None,
+}  # The environment of each.
 
 app = typer.Typer(help=__doc__, add_completion=False, pretty_exceptions_enable=False)
 Names = Annotated[list[str] | None, typer.Argument()]
@@ -60,7 +66,7 @@ def ours(
 
 @app.command(name="time", context_settings={"ignore_unknown_options": True}, add_help_option=False)
 def timing(name: str, arguments: Names = None):
-    """Time nextbatch: speed, scale, suggest or width. Each has its own --help."""
+    """Time nextbatch: speed, scale, suggest, width or growth. Each has its own --help."""
     _known([name], TIMINGS)
     environments.run_module(TIMINGS[name], f"timing.{name}", *(arguments or []))
 
@@ -78,7 +84,7 @@ def everything():
     """Do whatever is not kept yet, the held-out problems included, and write the report."""
     peers()
     ours(held_out=True, keep=True)
-    for name in TIMINGS:
+    for name in sorted(TIMINGS.keys() - {"growth"}):
         if not (runs.CURVES / f"{name}.json").exists() and (name != "suggest" or _runnable(["hea"])):
             timing(name, ["--keep"])
     report()

@@ -11,7 +11,6 @@ class Ours(Method):
         settings = {"seed": seed, "strategy": strategy, "options": options or {}}
         self.campaign = nb.Campaign.create(problem.spec | settings)
         self.ids = []
-        self.proposed_by = []
 
     def ask(self, count):
         candidates = self.problem.recipes if isinstance(self.problem, Pool) else None
@@ -19,7 +18,6 @@ class Ours(Method):
         if len(batch) < count:
             raise ValueError(f"asked for {count} designs, and got {len(batch)}")
         self.ids = list(batch["id"])
-        self.proposed_by += list(batch["proposed_by"])
         return self.problem.points(batch)
 
     def predict(self, points):

@@ -41,7 +41,6 @@ def compare(name, rounds):
     row["Ratio, default / warm"] = " / ".join(
         f"{seconds[peer] / seconds['nextbatch']:.1f}" for peer in [*METHODS][1:]
     )
-    row["Proposed by dqn"] = f"{methods['nextbatch'].proposed_by.count('dqn') / rounds:.0%}"
     return row
 
 

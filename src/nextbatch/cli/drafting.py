@@ -1,6 +1,5 @@
 """The options with which `draft` and `suggest` take the user's word on a table's columns."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from nextbatch.cli.questions import can_ask, choose
-from nextbatch.cli.terminal import note
+from nextbatch.cli.terminal import note, quote
 from nextbatch.errors import InputError
 
 if TYPE_CHECKING:
@@ -74,7 +73,7 @@ def settled_draft(table: Path, said: Said, ask: bool, **reading: Any) -> "Draft"
         if answer in _OPTIONS:
             roles[column.name] = answer
     note(*drafted.notes, *_summary(drafted), *map(_doubt, unsure))
-    if answers := [f"{_OPTIONS[role]} {shlex.quote(name)}" for name, role in roles.items() if name in asked]:
+    if answers := [f"{_OPTIONS[role]} {quote(name)}" for name, role in roles.items() if name in asked]:
         note(f"To say the same next time, add: {' '.join(answers)}")
     return drafted
 
@@ -88,7 +87,7 @@ def _summary(drafted: "Draft") -> list[str]:
 
 
 def _called(column: "DraftedColumn") -> str:
-    return shlex.quote(" ".join(column.header.split()) or column.name)
+    return quote(" ".join(column.header.split()) or column.name)
 
 
 def _guess(column: "DraftedColumn") -> str:

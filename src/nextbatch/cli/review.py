@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from shlex import quote
 from typing import TYPE_CHECKING, Any
 
-from nextbatch.cli.terminal import heading, note, progress_bar, say
+from nextbatch.cli.terminal import heading, note, progress_bar, quote, say
 from nextbatch.digits import exact
 
 if TYPE_CHECKING:

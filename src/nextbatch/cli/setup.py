@@ -1,6 +1,5 @@
 """Commands that write a spec, and start a campaign with it."""
 
-import shlex
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -12,7 +11,7 @@ from nextbatch.cli import drafting as d
 from nextbatch.cli import options as o
 from nextbatch.cli.results import Encoding
 from nextbatch.cli.review import name_suspects
-from nextbatch.cli.terminal import note, print_json, say
+from nextbatch.cli.terminal import note, print_json, quote, say
 from nextbatch.errors import InputError
 
 
@@ -42,7 +41,7 @@ def draft(
         except OSError as error:
             raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
         first = "Check its bounds" if said.goals else "Choose the targets at its end"
-        of_sheet = f" --sheet {shlex.quote(drafted.sheet)}" if drafted.sheet else ""
+        of_sheet = f" --sheet {quote(drafted.sheet)}" if drafted.sheet else ""
         note(f"Wrote {path}. {first}, then run: nextbatch suggest {path} {table}{of_sheet}")
     elif not json:
         _print_toml(drafted.text)

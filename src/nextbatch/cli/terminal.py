@@ -3,6 +3,8 @@
 import json
 import math
 import re
+import shlex
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -97,3 +99,12 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
     ) as bar:
         task = bar.add_task(description, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def quote(word: str) -> str:
+    """Writes a word so that it can be copied into this system's shell."""
+    if sys.platform != "win32":
+        return shlex.quote(word)
+    import mslex
+
+    return mslex.quote(word)

@@ -110,7 +110,7 @@ def patterns(problems: dict[str, ByStrategy], checkpoints: list[int]) -> Iterato
         from sklearn.manifold import TSNE
     except ImportError:
         raise InputError(
-            "t-SNE needs scikit-learn: pip install 'nextbatch[studies]'. The runs are kept."
+            "t-SNE needs scikit-learn. Install nextbatch with its extra `studies`. The runs are kept."
         ) from None
 
     for problem, strategies in problems.items():

@@ -43,7 +43,7 @@ def dask_executor(address: str, workers: int | None = None) -> Iterator[tuple[Ex
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs Dask: pip install 'nextbatch[cluster]'") from None
+        raise InputError("--scheduler needs Dask. Install nextbatch with its extra `cluster`.") from None
     try:
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -28,13 +28,13 @@ RANGE_SLACK = 0.03  # Of a span: a grid seldom holds the measured extremes exact
 class Domain:
     def __init__(self, space: Space, features: Features, made: np.ndarray) -> None:
         """Learns from the `made` designs within the space's bounds or, if those are few, from all of them."""
-        self.features, self._made = features, features(made)
+        self.features = features
         self._never_recorded = np.isnan(made).all(axis=0)
         inside = made[space.within_bounds(made)]
+        # A value that rounds to a measured one on the grid is no novelty.
+        self._made = features(np.vstack([made, _on_grid(space, inside)]))
         made = inside if len(inside) >= LEAST_ROWS else made
-        labelled = features.categorical[: made.shape[1]]
-        made = np.where(np.isnan(made) | labelled, made, space.values(space.closest_levels(made)))
-        points = features(made)
+        points = features(_on_grid(space, made))
         points = points[distinct(points)[0][-MOST_ROWS:]]
         self._labels = [(c, np.unique(points[:, c])) for c in np.flatnonzero(features.categorical)]
         self._rows = self._expanded(points)
@@ -175,3 +175,9 @@ class Domain:
 def _distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:
     squares = (points**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * points @ others.T
     return np.sqrt(np.maximum(squares, 0))
+
+
+def _on_grid(space: Space, values: np.ndarray) -> np.ndarray:
+    """Rounds each number to its nearest level. Labels, and what is not known, stay."""
+    labelled = np.array([bool(axis.labels) for axis in space.grid.axes])
+    return np.where(np.isnan(values) | labelled, values, space.values(space.closest_levels(values)))

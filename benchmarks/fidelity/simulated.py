@@ -7,20 +7,18 @@ from scipy.optimize import differential_evolution
 from scipy.stats import ttest_rel
 
 from nextbatch.fidelity.generated import draw_problems
-from nextbatch.fidelity.policy import GainRule, ShareRule, TextbookRule, costly_only, shipped_policy
+from nextbatch.fidelity.policy import GainRule, TextbookRule, costly_only, shipped_policy
 from nextbatch.fidelity.simulator import efforts_to_top
 from nextbatch.fidelity.training import train
 
 RANGES = {
     GainRule: [(0, 14), (0, 1), (0.3, 1.5), (0, 3), (-2.5, 1.5)],
-    ShareRule: [(0, 20), (0, 8), (0.3, 1.3), (0, 0.7)],
     TextbookRule: [(3, 24), (0, 4)],
 }
 # What `tune` found.
 RULES = {
     "gain rule": GainRule(6.28, 0.6, 0.41, 1.71, -1.98),
-    "share rule": ShareRule(10, 2, 0.8, 0.4),
-    "textbook": TextbookRule(8, 2),
+    "textbook": TextbookRule(12.16, 3.89),
 }
 DESIGNS = [("beliefs", "effort"), ("progress", "effort"), ("progress", "regret"), ("progress", "gain")]
 CASES = {"All": (None, None), "Good cheap test": (0.95, 0.065), "Useless cheap test": (0.0, 0.065)}
@@ -42,15 +40,15 @@ def tune():
         print(rule.__name__, np.round(astuple(rule(*found.x)), 2).tolist(), f"{found.fun:.2f}", flush=True)
 
 
-def designs(decisions=1_500_000):
-    problems = draw_problems(4000, np.random.default_rng([1, 2]))
+def designs(decisions=250_000):
+    problems = draw_problems(3000, np.random.default_rng([1, 2]))
     print("| State | Reward | Mean effort |\n|---|---|---|")
     for state, reward in DESIGNS:
         efforts = efforts_to_top(train(state, reward, decisions), problems)
         print(f"| {state} | {reward} | {efforts.mean():.2f} |", flush=True)
 
 
-def compare(count=5000):
+def compare(count=3000):
     """On landscapes that neither the network nor the rules have seen. p is of the paired t-test."""
     policies = {"network": shipped_policy(), **RULES, "costly only": costly_only}
     print(f"| Problems | {' | '.join(policies)} |\n|---|{'---|' * len(policies)}")

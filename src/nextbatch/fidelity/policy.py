@@ -59,21 +59,6 @@ class GainRule:
 
 
 @dataclass(frozen=True)
-class ShareRule:
-    """Opens with cheap tests. Then it spends on them in proportion to the costly ones and the correlation."""
-
-    opening: float  # Cheap tests, at a cost of 0.1.
-    per_costly: float  # Likewise, for each costly test.
-    cost_power: float
-    least_correlation: float
-
-    def __call__(self, now: Situation) -> np.ndarray:
-        trusted = np.abs(now.correlation) > self.least_correlation
-        due = self.opening + trusted * self.per_costly * now.costly_count
-        return due * (0.1 / now.cost) ** self.cost_power - now.cheap_count
-
-
-@dataclass(frozen=True)
 class TextbookRule:
     """Expected improvement × correlation ÷ cost (Huang et al., 2006), after a first design of both tests."""
 

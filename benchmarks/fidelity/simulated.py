@@ -15,7 +15,8 @@ RANGES = {
     GainRule: [(0, 14), (0, 1), (0.3, 1.5), (0, 3), (-2.5, 1.5)],
     TextbookRule: [(3, 24), (0, 4)],
 }
-# What `tune` found.
+# What `tune` found. The gain rule was tuned before the belief's `FURTHEST_BELOW`,
+# so `tune` may now find somewhat different numbers.
 RULES = {
     "gain rule": GainRule(6.28, 0.6, 0.41, 1.71, -1.98),
     "textbook": TextbookRule(12.16, 3.89),

@@ -67,7 +67,7 @@ def test_results_over_decades_give_the_batch_that_their_logarithms_would(sign):
 
 
 def test_results_that_merely_come_near_zero_stay_on_a_linear_scale():
-    rows = [*scattered(lambda x, y: x + y), {"x": 0, "y": 0, "R": 1e-4}]
+    rows = scattered(lambda x, y: (1 + y / 100) * np.cos(np.pi / 2 * min(x / 70, 1)))  # Down to 1e-16.
     assert not told(rows, XY).state().surrogate.models["R"].scale.logarithmic
 
 

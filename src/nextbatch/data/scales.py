@@ -4,6 +4,7 @@ import numpy as np
 
 from nextbatch.spec.sections import Target
 
+ROUNDING = 1e-13  # A result that is this small beside the largest may be what rounding left of a 0.
 SHARES = {"%": 100.0, "wt%": 100.0, "at%": 100.0, "mol%": 100.0, "vol%": 100.0, "fraction": 1.0}
 # Their zero is a convention, so positive results so far rule out no negative one.
 SIGNED_UNITS = ("°C", "°F", "dB", "V", "mV", "eV", "meV", "kJ/mol", "kcal/mol")
@@ -24,10 +25,12 @@ def possible_range(target: Target, results: np.ndarray) -> tuple[float, float]:
 
 def spans_decades(results: np.ndarray) -> bool:
     """Whether results are positive, or now and then 0, and so spread that a linear scale hides many."""
-    positive = np.sort(results[results > 0])
+    positive = np.sort(results[results > ROUNDING * results.max(initial=0)])
     if (results < 0).any() or len(positive) <= max(2, len(results) / 2):
         return False
-    return bool(positive[-1] > 50 * positive[len(positive) // 4] or positive[-1] > 1e4 * positive[0])
+    # By the bulk, since a few results that come close to 0 make no span of decades.
+    least, low, middle, high, most = positive[np.linspace(0, len(positive) - 1, 5).round().astype(int)]
+    return bool(most > 100 * least and (most > 20 * middle or high > 10 * low))
 
 
 def is_geometric(levels: np.ndarray) -> bool:

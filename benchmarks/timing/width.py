@@ -123,7 +123,9 @@ def by_command(steps):
 
 def over_http(steps):
     nb.Campaign.create("spec.toml", "http.nb").close()
-    with served("http.nb") as (server, url), httpx.Client(base_url=url, timeout=LIMIT) as client:
+    with served("http.nb") as (server, invitation), httpx.Client(timeout=LIMIT) as client:
+        client.base_url, token = invitation.split("?token=")
+        client.headers["Authorization"] = f"Bearer {token}"
         for step in filter(lambda step: step.request, steps):
             path, *body = step.request
             start = sum(server.cpu_times()[:2])

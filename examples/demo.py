@@ -4,8 +4,6 @@ import sys
 from pathlib import Path
 
 import nextbatch as nb
-from nextbatch.figures.results import best_so_far
-from nextbatch.figures.style import png
 from nextbatch.problems import alloy
 
 simulator = alloy(elements=6)
@@ -14,7 +12,9 @@ merits = campaign.experiments()["FOM"].to_numpy()
 
 plot = Path(sys.argv[1])
 plot.parent.mkdir(parents=True, exist_ok=True)
-plot.write_bytes(png(best_so_far(merits, merits, merits > 0, "Figure of merit (simulated)")))
+figure = campaign.plot("best")
+figure.axes[0].set_ylabel("Figure of merit (simulated)")
+figure.savefig(plot, dpi=130)
 print(
     f"\nClosed loop, simulated: the best of {len(merits)} alloys has a figure of merit of {merits.max():.3f}."
 )

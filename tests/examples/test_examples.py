@@ -56,3 +56,10 @@ def test_perovskite(capsys):
 def test_concrete():
     mixes = run("concrete", 30).query("Strength >= 40 and Slump >= 100")
     assert mixes["Cement"].min() <= 150
+
+
+def test_the_demo_saves_its_plot(tmp_path, monkeypatch):
+    plot = tmp_path / "out" / "progress.png"
+    monkeypatch.setattr("sys.argv", ["demo.py", str(plot)])
+    runpy.run_path(str(EXAMPLES / "demo.py"), run_name="__main__")
+    assert plot.read_bytes().startswith(b"\x89PNG")

@@ -1,5 +1,6 @@
 """Ackley and Rastrigin, to be minimised on 51 levels from -5 to 5. Both are 0 at the optimum."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -48,7 +49,7 @@ def _moved(formula: Formula, centre: np.ndarray, rotation: np.ndarray | None, x:
 
 def _ackley(x: np.ndarray) -> np.ndarray:
     funnel = -20 * np.expm1(-0.2 * np.sqrt((x**2).mean(axis=1)))
-    return funnel - np.e * np.expm1(np.cos(2 * np.pi * x).mean(axis=1) - 1)
+    return funnel - math.e * np.expm1(np.cos(2 * np.pi * x).mean(axis=1) - 1)
 
 
 def _rastrigin(x: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The signs, in one column's numbers alone, that somebody chose them."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -70,5 +71,5 @@ def even_spread(known: np.ndarray) -> list[Clue]:
         return []
     width = np.ptp(known) * (len(known) + 1) / (len(known) - 1)
     # Any few values look somewhat even, which the last term allows for.
-    evenness = len(known) * np.log(known.std() * np.sqrt(2 * np.pi * np.e) / width) - 1
+    evenness = len(known) * np.log(known.std() * math.sqrt(math.tau * math.e) / width) - 1
     return [Clue(min(2, evenness), "its values are evenly spread")] if evenness > 0.5 else []

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import nextbatch as nb
 from nextbatch import InputError
 from nextbatch.space.quantities import compute, descriptors, lacking_from, values_of
 from nextbatch.space.space import Space, space_of
@@ -184,3 +185,10 @@ def test_cost_is_by_mass_in_every_unit(unit, properties, cost):
     sections = {"mixtures": {"m": mixture}, "properties": properties, "prices": {"oil": 2, "wax": 10}}
     spec = load_spec(sections | {"targets": {"cost": {"goal": "min"}}})
     assert compute(spec, ["cost"], np.array([[50.0, 50]]))["cost"] == pytest.approx([cost])
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_rule_whose_terms_would_overflow_still_holds():
+    settings = {"x": {"values": [-1, 0, 1e30]}, "z": {"values": [1, 2]}}
+    spec = {"settings": settings, "rules": ["x == x / 1e-300"], "targets": {"y": {"goal": "max"}}}
+    assert set(nb.Campaign.create(spec).ask(2)["x"]) == {0}

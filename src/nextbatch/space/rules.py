@@ -54,6 +54,8 @@ class Rules:
 
         # Scaled to a size of about 1, so that one tolerance serves every unit.
         matrix = np.array(found).reshape(-1, len(grid.axes) + 1)
+        # First by a power of two, which is exact, so that the size cannot overflow.
+        matrix = np.ldexp(matrix, -np.frexp(np.abs(matrix).max(axis=1, keepdims=True))[1])
         magnitudes = np.nanmax(np.abs(grid.table), axis=1)
         size = np.maximum(np.abs(matrix[:, :-1]) @ magnitudes + np.abs(matrix[:, -1]), 1e-300)
         self.weights, limits = matrix[:, :-1] / size[:, None], -matrix[:, -1] / size

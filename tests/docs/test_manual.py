@@ -2,13 +2,16 @@
 
 import os
 import re
+import runpy
+import shlex
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+import nextbatch as nb
+from nextbatch.cli import main
 from nextbatch.strategies import registry
 
 ROOT = Path(__file__).parents[2]
@@ -22,20 +25,24 @@ def blocks(page, language):
 
 
 @pytest.fixture
-def shell(tmp_path):
+def shell(tmp_path, monkeypatch, capsys):
+    """Runs a block's commands within this process, which spares each of them its imports."""
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
 
-    def run(script):
-        done = subprocess.run(
-            ["sh", "-ec", script],
-            cwd=tmp_path,
-            env=os.environ | {"PATH": path},
-            capture_output=True,
-            text=True,
-        )
-        assert done.returncode == 0, done.stderr
-        return done.stdout
+    def run(*scripts):
+        for line in "".join(scripts).splitlines():
+            program, *arguments = shlex.split(line, comments=True)
+            if program == "python":
+                monkeypatch.setattr("sys.argv", arguments)
+                runpy.run_path(arguments[0], run_name="__main__")
+                continue
+            assert program == "nextbatch"
+            with pytest.raises(SystemExit) as done:
+                main(arguments)
+            assert not done.value.code, capsys.readouterr().err
+        return capsys.readouterr().out
 
     return run
 
@@ -48,18 +55,42 @@ def test_the_readme_gives_a_batch_like_the_one_it_shows(shell):
 
 
 def test_the_first_campaign(shell, tmp_path):
-    draft, *later = blocks("docs/first-campaign.md", "sh")
-    shell(draft)
+    suggest, draft, *later = blocks("docs/first-campaign.md", "sh")
+    shell(suggest, draft)
     with (tmp_path / "spec.toml").open("a") as spec:
         spec.write(*blocks("docs/first-campaign.md", "toml"))
-    shell("".join(later))
-    assert (tmp_path / "batch-2.xlsx").exists()
+    assert "chance of meeting the limits" in shell(*later)
     assert "Maximise YS" in (tmp_path / "report.html").read_text("utf-8")
 
 
-@pytest.mark.parametrize(("example", "expected"), [(0, "To weigh out"), (1, "p_success"), (2, "done")])
-def test_the_examples(shell, example, expected):
-    assert expected in shell(blocks("examples/README.md", "sh")[example])
+@pytest.mark.parametrize(
+    ("guide", "count", "expected"),
+    [
+        ("alloys", 34, ["To weigh out", "Pareto front"]),
+        ("formulations", 24, ["To weigh out", "chance of meeting the limits"]),
+        ("reactions", 48, ["D6", "beyond the data"]),
+        ("simulations", 68, ["Set apart", "What other knowledge is worth"]),
+        ("robots", 24, ["Best measured"]),
+    ],
+)
+def test_each_guide(guide, count, expected, shell, tmp_path):
+    output = shell(*blocks(f"docs/{guide}.md", "sh"))
+    assert [words for words in expected if words not in output] == []
+    with nb.Campaign.open(*tmp_path.glob("*.nb")) as campaign:
+        assert campaign.experiments()["status"].isin(["done", "failed"]).tolist() == [True] * count
+
+
+@pytest.mark.parametrize("guide", ["alloys", "formulations", "reactions", "simulations", "robots"])
+def test_each_guide_quotes_its_spec(guide):
+    page = (ROOT / f"docs/{guide}.md").read_text("utf-8")
+    spec = (ROOT / re.search(r"examples/\w+/spec.toml", page)[0]).read_text("utf-8")
+    table = page.split("| In the spec |")[1].split("\n\n")[0]
+    quoted = re.findall("`(.*?)`", table)
+    assert quoted and [line for line in quoted if line not in spec] == []
+
+
+def test_the_campaign_of_the_examples_page(shell):
+    assert "p_success" in shell(*blocks("examples/README.md", "sh"))
 
 
 @pytest.mark.parametrize(
@@ -78,8 +109,6 @@ def test_python_snippets(page, count, expected, tmp_path, monkeypatch, capsys):
 
 
 def test_the_strategy_of_the_architecture_page_proposes(monkeypatch):
-    import nextbatch as nb
-
     names = {}
     exec(*blocks("docs/architecture.md", "python"), names)
     monkeypatch.setattr(registry, "strategy_named", lambda _: names["Screening"])

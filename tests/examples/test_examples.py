@@ -20,7 +20,7 @@ def run(name, count):
     return campaign.experiments()
 
 
-@pytest.mark.parametrize("name", ["paint", "reaction", "perovskite", "concrete"])
+@pytest.mark.parametrize("name", ["paint", "perovskite", "concrete"])
 def test_the_command_of_each_page_proposes(name, tmp_path, monkeypatch, capsys):
     [command] = re.findall(
         r"^nextbatch (.*)", (EXAMPLES / name / "README.md").read_text("utf-8"), re.MULTILINE
@@ -29,7 +29,7 @@ def test_the_command_of_each_page_proposes(name, tmp_path, monkeypatch, capsys):
     with pytest.raises(SystemExit) as done:
         main([word.replace("examples", str(EXAMPLES)) for word in shlex.split(command)])
     assert not done.value.code
-    assert re.search("new-3|Wrote 24 rows", "".join(capsys.readouterr()))
+    assert "new-3" in capsys.readouterr().out
 
 
 def test_paint():
@@ -43,6 +43,8 @@ def test_reaction():
     assert wells["well"].tolist() == [f"{row}{column}" for row in "ABCD" for column in range(1, 7)] * 2
     first, second = wells[:24], wells[24:]
     assert second["Temp"].nunique() == 1 and "Cs2CO3" not in {*second["Base"]}
+    with_hydride = wells[wells["Base"] == "NaH"]
+    assert "DMF" not in {*with_hydride["Solvent"], *with_hydride["Cosolvent"]}
     assert second["Yield"].max() > first["Yield"].max()
 
 

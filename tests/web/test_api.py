@@ -215,10 +215,9 @@ def test_schemathesis_finds_no_fault(client, campaign):
 
 def test_the_robot_in_the_manual(serving, path, monkeypatch):
     monkeypatch.chdir(path.parent)
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/web.md").read_text(), re.DOTALL)
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/robots.md").read_text(), re.DOTALL)
     campaign = nb.Campaign.create(ROOT / "examples/robot/spec.toml", path)
     with serving() as client:
-        robot = {"measure": lambda design: {"size": design["temperature"] / 2}}
-        exec(code.replace("http://127.0.0.1:8000", str(client.base_url)), robot)
+        exec(code.replace("http://127.0.0.1:8000", str(client.base_url)), {})
     record = campaign.experiments()
     assert len(record) == 12 and list(record["size"]) == list(record.temperature / 2)

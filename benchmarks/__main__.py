@@ -10,9 +10,8 @@ import typer
 from threadpoolctl import threadpool_limits
 
 from benchmarks import environments, methods, plan, runs, summary
-from benchmarks.problems import BATCHES, FUNCTIONS, HELD_OUT, PARETO, PROBLEMS, TABLES
+from benchmarks.problems import GROUPS, HELD_OUT, NEEDS_DATA, PROBLEMS
 
-GROUPS = {"functions": FUNCTIONS, "tables": TABLES, "batches": BATCHES, "pareto": PARETO}
 TIMINGS = {
     "speed": "peers",
     "scale": "peers",
@@ -44,7 +43,7 @@ def ours(
     keep: Annotated[bool, typer.Option(help="Keep the curves for the report, and resume from them.")] = False,
     curves: Path = runs.CURVES,
 ):
-    """Run nextbatch on problems or groups (functions, tables, batches, pareto), and compare."""
+    """Run nextbatch on problems or groups (functions, mixtures, lab, tables and so on), and compare."""
     from benchmarks.methods.ours import Ours
 
     if keep and (option or strategy != "auto"):
@@ -111,10 +110,12 @@ def _chosen(names, held_out):
 
 
 def _runnable(names):
-    if "NEXTBATCH_DATA" in os.environ or not TABLES.keys() & names:
+    if "NEXTBATCH_DATA" in os.environ or NEEDS_DATA.isdisjoint(names):
         return names
-    typer.echo("Skipping the real tables: NEXTBATCH_DATA does not name their folder.", err=True)
-    return [name for name in names if name not in TABLES]
+    typer.echo(
+        "Skipping the real tables and their emulators: NEXTBATCH_DATA does not name their folder.", err=True
+    )
+    return [name for name in names if name not in NEEDS_DATA]
 
 
 if __name__ == "__main__":

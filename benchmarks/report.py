@@ -6,9 +6,8 @@ import numpy as np
 
 from benchmarks import methods, plan, runs, scores, summary
 from benchmarks.environments import ROOT
-from benchmarks.problems import BATCHES, FUNCTIONS, HELD_OUT, PARETO, TABLES
+from benchmarks.problems import BATCHES, FUNCTIONS, HELD_OUT, LAB, MIXTURES, PARETO, TABLES, counts
 from benchmarks.problems.functions import PARETO_BUDGET
-from benchmarks.problems.grid import Grid
 from benchmarks.problems.pool import Pool
 from nextbatch.figures.style import GREY, colour, panels, png
 
@@ -31,6 +30,7 @@ def write(folder, page=PAGE):
         )
     for kind, names, draw in [
         ("functions", FUNCTIONS | BATCHES, _function),
+        ("lab", MIXTURES | LAB, _function),
         ("tables", TABLES, _table),
         ("pareto", PARETO, _hypervolume),
     ]:
@@ -48,28 +48,29 @@ def _plot(gathered, draw, path):
     handles = {}
     for axes, (name, by_method) in zip(all_axes, gathered.items(), strict=True):
         axes.set(title=name + "*" * (name in HELD_OUT), xlabel="Experiments")
-        first_count, lines = draw(axes, by_method)
+        first_count, lines = draw(axes, name, by_method)
         for method, line in lines.items():
-            counts = first_count + np.arange(line.shape[1])
-            (handles[method],) = axes.plot(counts, line.mean(axis=0), color=COLOURS[method])
+            experiments = first_count + np.arange(line.shape[1])
+            (handles[method],) = axes.plot(experiments, line.mean(axis=0), color=COLOURS[method])
             axes.fill_between(
-                counts, line.min(axis=0), line.max(axis=0), color=COLOURS[method], alpha=0.1, lw=0
+                experiments, line.min(axis=0), line.max(axis=0), color=COLOURS[method], alpha=0.1, lw=0
             )
     figure.legend(handles.values(), handles, loc="outside upper center", ncols=4, frameon=False)
     path.parent.mkdir(exist_ok=True)
     path.write_bytes(png(figure))
 
 
-def _function(axes, by_method):
-    lines = summary.curves(by_method, Grid.budget)
-    if lines[summary.OURS].max() < 0:  # The simulator's optimum is not known for certain.
+def _function(axes, name, by_method):
+    first_count, budget = counts(name)
+    lines = summary.curves(summary.with_our_seeds(by_method), budget)
+    if lines[summary.OURS].min() < 0:  # The optimum of a simulator or an emulator is not known.
         axes.set(ylabel="Best figure of merit")
-        return Grid.first_count, {method: -line for method, line in lines.items()}
+        return first_count, {method: -line for method, line in lines.items()}
     axes.set(ylabel="Best value above the optimum", yscale="log")
-    return Grid.first_count, lines
+    return first_count, lines
 
 
-def _table(axes, by_method):
+def _table(axes, _name, by_method):
     axes.set(ylabel="Top 5 % found")
     seeds = scores.shared_seeds(by_method)
     return Pool.first_count + 1, {
@@ -78,7 +79,7 @@ def _table(axes, by_method):
     }
 
 
-def _hypervolume(axes, by_method):
+def _hypervolume(axes, _name, by_method):
     axes.set(ylabel="Hypervolume")
     lines = summary.curves(by_method, PARETO_BUDGET["budget"])
     return PARETO_BUDGET["first_count"], {method: -line for method, line in lines.items()}

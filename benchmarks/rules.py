@@ -72,7 +72,7 @@ def baybe_reaction(spec):
             & (rows.Temp <= boiling[1] - 10)
             & (rows.Solvent != rows.Cosolvent)
             & ((rows.Cosolvent == "none") == (rows.Cosolvent_share == 0))
-            & ~((rows.Base == "NaH") & (protic | (rows.Solvent == "DMF")))
+            & ~((rows.Base == "NaH") & (protic | (rows.Solvent == "DMF") | (rows.Cosolvent == "DMF")))
         )
 
     parameters = [

@@ -6,9 +6,19 @@ import numpy as np
 from scipy.stats import mannwhitneyu
 
 from benchmarks import methods, plan, runs, scores
-from benchmarks.problems import BATCHES, FUNCTIONS, HELD_OUT, PARETO, SEPARABLE, TABLES
+from benchmarks.problems import (
+    BATCHES,
+    FRESH,
+    FUNCTIONS,
+    HELD_OUT,
+    LAB,
+    MIXTURES,
+    PARETO,
+    SEPARABLE,
+    TABLES,
+    counts,
+)
 from benchmarks.problems.functions import PARETO_BUDGET
-from benchmarks.problems.grid import Grid
 from benchmarks.problems.pool import Pool
 
 OURS = "nextbatch"
@@ -27,9 +37,11 @@ def gather(folder, ours):
 def summary(gathered):
     sections = []
     for title, names, table in [
-        ("Functions used in tuning", FUNCTIONS.keys() - HELD_OUT, _functions),
-        ("Held-out functions", FUNCTIONS.keys() & HELD_OUT, _functions),
+        ("Functions, 220 experiments", FUNCTIONS.keys(), _functions),
+        ("Fresh instances", FRESH.keys(), _functions),
         ("Batches of 8", BATCHES.keys(), _functions),
+        ("Emulated mixtures, 70 experiments", MIXTURES.keys(), _functions),
+        ("A lab's budget, 30 to 96 experiments", LAB.keys(), _functions),
         ("Tables used in tuning", TABLES.keys() - HELD_OUT, _tables),
         ("Held-out tables", TABLES.keys() & HELD_OUT, _tables),
         ("Several goals", PARETO.keys(), _pareto),
@@ -67,37 +79,48 @@ def curves(by_method, budget):
     }
 
 
+def with_our_seeds(by_method):
+    """The methods that have run every seed of ours. The others are left out of a function's row."""
+    seeds = by_method[OURS].keys()
+    return {method: records for method, records in by_method.items() if records.keys() >= seeds}
+
+
 def _functions(gathered):
     rng = np.random.default_rng(0)
     rows, ratios = [], {}
     for name, by_method in gathered.items():
-        row, ratio = _function(by_method, rng)
-        missing = [peer for peer in plan.CHEAP + plan.GP_PEERS if peer not in by_method]
-        rows.append({"Function": name, **row, "Peers not run": ", ".join(missing)})
-        if by_method.keys() & plan.GP_PEERS:  # Beating the cheap peers alone says little.
+        row, ratio = _function(name, compared := with_our_seeds(by_method), rng)
+        rows.append({"Problem": name + r"\*" * (name in HELD_OUT), **row})
+        if compared.keys() - {OURS, *plan.CHEAP}:  # Beating the cheap peers alone says little.
             ratios[name] = ratio
-    separable = {name for name in ratios if name.removesuffix("_by_8") in SEPARABLE}
-    for group, names in {"separable": separable, "other": ratios.keys() - separable, "all": ratios}.items():
-        if names:
-            mean = scores.with_interval(scores.geometric_mean([ratios[name] for name in names]))
-            rows.append({"Function": f"**Mean of {len(names)}, {group}**", "Ratio": mean})
+    separable = {name for name in ratios if name.removesuffix("_by_8").removesuffix("_2") in SEPARABLE}
+    groups = {
+        "separable": separable,
+        "not separable": ratios.keys() - separable,
+        "held out": ratios.keys() & HELD_OUT,
+    }
+    parts = {group: names for group, names in groups.items() if 0 < len(names) < len(ratios)}
+    for group, names in (parts | {"all": ratios}).items() if ratios else ():
+        mean = scores.with_interval(scores.geometric_mean([ratios[name] for name in names]))
+        rows.append({"Problem": f"**Mean of {len(names)}, {group}**", "Ratio": mean})
     return markdown(rows)
 
 
-def _function(by_method, rng):
-    lines = curves(by_method, Grid.budget)
+def _function(name, by_method, rng):
+    first_count, budget = counts(name)
+    lines = curves(by_method, budget)
     ours = lines.pop(OURS)
     best = min(lines, key=lambda peer: lines[peer][:, -1].mean())
 
     def needed(rows):
-        return scores.experiments_needed(lines[best][rows], ours[rows], Grid.first_count)
+        return scores.experiments_needed(lines[best][rows], ours[rows], first_count)
 
     ratio = scores.resampled(lambda rows: np.divide(*needed(rows)), len(ours), rng)
     ends = [[record["curve"][-1][1] for record in by_method[method].values()] for method in (best, OURS)]
     seconds = [_mean_seconds(by_method[method]) for method in (best, OURS)]
     return {
         "Seeds": len(ours),
-        "Best peer": best,
+        "Best peer": f"{best}, of {len(lines)}",
         "Final value, peer / ours": _pair([lines[best][:, -1].mean(), ours[:, -1].mean()], ".4g"),
         "Experiments, peer / ours": _pair(needed(slice(None)), ".0f"),
         "Ratio": scores.with_interval(ratio),

@@ -10,6 +10,7 @@ PEERS = {
     "optuna-gp": ("peers", "optuna_samplers:Gp"),
     "botorch": ("peers", "botorch_gp:LogImprovement"),
     "botorch-ucb": ("peers", "botorch_gp:MeanPlusDeviation"),
+    "ax": ("peers", "ax_client:Ax"),
     "baybe": ("baybe", "baybe_campaign:Baybe"),
     "hebo": ("hebo", "hebo_optimizer:Hebo"),
 }

@@ -16,8 +16,13 @@ class Hebo(Method):
         torch.manual_seed(seed)
         self.names = list(problem.levels)
         tops = zip(self.names, problem.top.tolist(), strict=True)
-        space = DesignSpace().parse([{"name": name, "type": "int", "lb": 0, "ub": top} for name, top in tops])
-        self.optimizer = HEBO(space, scramble_seed=seed)
+        axes = [
+            {"name": name, "type": "cat", "categories": list(range(top + 1))}
+            if name in problem.labels
+            else {"name": name, "type": "int", "lb": 0, "ub": top}
+            for name, top in tops
+        ]
+        self.optimizer = HEBO(DesignSpace().parse(axes), scramble_seed=seed)
 
     def ask(self, count):
         return self.settled(self.optimizer.suggest(count)[self.names].to_numpy(float) / self.problem.top)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import optuna
-from optuna.distributions import FloatDistribution, IntDistribution
+from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
 from benchmarks.methods.base import Method
 from benchmarks.methods.optuna_scoring import QuickGPSampler
@@ -19,6 +19,9 @@ class Sampler(Method):
         self.top = problem.top if self.on_grid else np.ones(problem.width)
         kind = IntDistribution if self.on_grid else FloatDistribution
         self.axes = {f"x{axis}": kind(0, top) for axis, top in enumerate(self.top.tolist())}
+        for axis, name in enumerate(problem.levels if self.on_grid else []):
+            if name in problem.labels:
+                self.axes[f"x{axis}"] = CategoricalDistribution(range(len(problem.labels[name])))
         self.trials = []
 
     def ask(self, count):

@@ -14,7 +14,7 @@ from scipy.special import erfcx
 
 class QuickGPSampler(GPSampler):
     def _optimize_acqf(self, acqf, best_params):
-        if type(acqf) is not LogEI:
+        if type(acqf) is not LogEI or acqf._gpr._is_categorical.any():
             return super()._optimize_acqf(acqf, best_params)
         own, quick = acqf.eval_acqf_no_grad, _scorer(acqf)
         acqf.eval_acqf_no_grad = lambda points: quick(points) if points.ndim == 1 else own(points)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.problems.base import Problem, among
 
@@ -24,6 +25,9 @@ class Grid(Problem):
     def __post_init__(self):
         self.width = len(self.levels)
         self.top = np.array([len(values) - 1 for values in self.levels.values()])
+        settings = self.spec.get("settings", {})
+        # A label's levels are its place among the choices.
+        self.labels = {name: each["choices"] for name, each in settings.items() if "choices" in each}
 
     def sample(self, count, rng):
         points = []
@@ -58,10 +62,13 @@ class Grid(Problem):
         return np.reshape(self.function(self._values(points)), (len(points), -1))
 
     def designs(self, points):
-        return [dict(zip(self.levels, row, strict=True)) for row in self._values(points).tolist()]
+        frame = pd.DataFrame(self._values(points), columns=list(self.levels))
+        named = {name: np.take(choices, frame[name].astype(int)) for name, choices in self.labels.items()}
+        return frame.assign(**named).to_dict("records")
 
     def points(self, frame):
-        given = frame[list(self.levels)].to_numpy(float)
+        codes = {name: frame[name].map(choices.index) for name, choices in self.labels.items()}
+        given = frame.assign(**codes)[list(self.levels)].to_numpy(float)
         columns = zip(given.T, self.levels.values(), strict=True)
         steps = np.array([np.abs(column[:, None] - values).argmin(axis=1) for column, values in columns]).T
         on_grid = np.allclose(self._values(steps / self.top), given)
@@ -104,6 +111,10 @@ class Grid(Problem):
         whole = np.floor(amounts)
         whole[np.argsort(whole - amounts)[: round(self.total - whole.sum())]] += 1
         return whole
+
+
+def evenly(low, high, step):
+    return np.arange(low, high + step / 2, step).round(10)
 
 
 def box(function, dimensions, low=-5.0, high=5.0, goals=1, **settings):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.problems.functions import PARETO_BUDGET
-from benchmarks.problems.grid import Grid
+from benchmarks.problems.grid import Grid, evenly
 
 
 def composition():
@@ -25,10 +25,10 @@ def _grid(goals, process, **settings):
     targets = simulator.spec["targets"]
     columns = [list(targets).index(goal) for goal in goals]
     mixture = simulator.spec["mixtures"]["alloy"]
-    levels = {name: _steps(*bounds, mixture["step"]) for name, bounds in mixture["parts"].items()}
+    levels = {name: evenly(*bounds, mixture["step"]) for name, bounds in mixture["parts"].items()}
     for name, setting in simulator.spec["settings"].items():
         listed = setting.get("values")
-        levels[name] = np.array(listed) if listed else _steps(*setting["range"], setting["step"])
+        levels[name] = np.array(listed) if listed else evenly(*setting["range"], setting["step"])
     return Grid(
         simulator.spec | {"targets": {goal: targets[goal] for goal in goals}},
         levels,
@@ -37,7 +37,3 @@ def _grid(goals, process, **settings):
         total=round(100 / mixture["step"]),
         **settings,
     )
-
-
-def _steps(low, high, step):
-    return np.arange(low, high + step / 2, step).round(10)

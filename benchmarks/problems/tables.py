@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from benchmarks.problems.pool import Pool
@@ -85,14 +86,31 @@ def plain(file, goal, columns=slice(None), parts=0, unit="%", **options):
     return Pool(table, goal, list(table.columns[:parts]), unit)
 
 
-def of_formulas(file, formula, target):
-    from pymatgen.core import Composition
+def element_shares(file, formula, target):
+    """Each element's share of the atoms, and then the result, as `y`. Unreadable rows are left out."""
+    from pymatgen.core import Composition, Element
 
-    table = pd.read_csv(data(file))
-    table = table.assign(result=pd.to_numeric(table[target], errors="coerce")).dropna(subset="result")
-    fractions = [Composition(each).fractional_composition.get_el_amt_dict() for each in table[formula]]
-    amounts = 100 * pd.DataFrame(fractions, index=table.index).fillna(0).sort_index(axis=1)
-    return Pool(amounts.assign(result=table["result"]), "max", list(amounts), "at%")
+    table, rows = pd.read_csv(data(file)), []
+    for text, result in zip(table[formula], pd.to_numeric(table[target], errors="coerce"), strict=True):
+        try:
+            shares = Composition(text).fractional_composition.get_el_amt_dict()
+        except ValueError:
+            continue
+        if np.isfinite(result) and all(map(Element.is_valid_symbol, shares)):
+            rows.append(shares | {"y": result})
+    return pd.DataFrame(rows).fillna(0).sort_index(axis=1)
+
+
+def of_formulas(file, formula, target):
+    shares = element_shares(file, formula, target)
+    amounts = 100 * shares.drop(columns="y")
+    return Pool(amounts.assign(result=shares["y"]), "max", list(amounts), "at%")
+
+
+def superconductors():
+    return of_formulas(
+        "superconductors/superconductors_transformed.csv", "chemical formula", "measurement value"
+    )
 
 
 def lpbf_table():

@@ -5,6 +5,7 @@ from typer.testing import CliRunner
 
 from benchmarks import methods, problems, runs
 from benchmarks.__main__ import app
+from benchmarks.problems import emulators
 from benchmarks.problems.pool import Pool
 
 
@@ -25,6 +26,21 @@ def test_any_point_settles_on_a_new_recipe_that_makes_the_total():
     assert np.array_equal(problem.points(frame), tried)
     with pytest.raises(ValueError, match="off the grid"):
         problem.points(frame.assign(Rolling=2.5))
+
+
+def test_labels_go_to_a_method_by_name_and_come_back_as_the_same_points():
+    problem = problems.load("catalysts_by_8")
+    points = problem.sample(20, np.random.default_rng(0))
+    frame = pd.DataFrame(problem.designs(points))
+    assert set(frame.solvent) <= set(problem.spec["settings"]["solvent"]["choices"])
+    assert np.array_equal(problem.points(frame), points)
+
+
+def test_an_emulator_follows_its_table():
+    table = pd.DataFrame({"x": np.tile(np.arange(21.0), 2), "route": np.repeat(["a", "b"], 21)})
+    problem = emulators.settings(Pool(table.assign(y=(table.route == "b") - (table.x / 7 - 2) ** 2), "max"))
+    every = np.array([[step / 20, route] for step in range(21) for route in (0, 1)])
+    assert problem.designs(every[[problem.truth(every).argmin()]]) == [{"x": 14, "route": "route_1"}]
 
 
 def test_a_pool_averages_replicates_and_keeps_only_ranks():

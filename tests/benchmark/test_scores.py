@@ -27,8 +27,15 @@ def test_the_best_peer_is_chosen_on_the_seeds_that_all_have_run(tmp_path):
     runs.keep(tmp_path, "cma-es", record([[20, 9], [30, 3]]))
     runs.keep(tmp_path, "cma-es", record([[20, 1], [30, 0]], seed=1))
     text = summary.summary(summary.gather(tmp_path, {"levy": {0: record([[20, 9], [40, 1]])}}))
-    assert "| levy | 1 | botorch | 2 / 1 | 120 / 40 | 3.00 |" in text
-    assert "random, optuna-tpe, optuna-gp" in text
+    assert "| levy | 1 | botorch, of 2 | 2 / 1 | 120 / 40 | 3.00 |" in text
+
+
+def test_a_peer_that_lacks_one_of_our_seeds_is_not_compared(tmp_path):
+    ours = {seed: record([[20, 9], [40, 1]], seed) for seed in (0, 1)}
+    runs.keep(tmp_path, "hebo", record([[20, 9], [21, 0]]))
+    for seed in ours:
+        runs.keep(tmp_path, "botorch", record([[20, 9], [120, 2]], seed))
+    assert "| levy | 2 | botorch, of 1 |" in summary.summary(summary.gather(tmp_path, {"levy": ours}))
 
 
 def test_a_function_without_a_gp_peer_is_left_out_of_the_mean(tmp_path):

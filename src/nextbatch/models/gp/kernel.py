@@ -16,6 +16,7 @@ from nextbatch.jit import jit
 from nextbatch.models.gp.trend import trend_basis
 
 ROOT5 = 5**0.5
+TILE = 256  # Known rows that are worked on together, so that their tables stay in the processor's cache.
 NO_WEIGHTS = np.empty((2, 0))
 
 
@@ -88,72 +89,71 @@ def _distance(a: float, b: float, categorical: bool) -> float:
 
 
 @jit
-def _exponentials(kernel: Kernel, known: np.ndarray) -> np.ndarray:
+def _exponentials(kernel: Kernel, columns: np.ndarray) -> np.ndarray:
     """[feature, k, row]: exp(rate x) and its inverse, for the smooth rate and then for the rippled one.
 
     exp(-rate |a - b|) is the lesser of two products of these, which spares an exponential for each pair.
     """
-    table = np.ones((len(known), 4, known.shape[1]))
+    table = np.empty((len(kernel.scales), 4, columns.shape[1]))
     for j in range(len(kernel.scales) if kernel.amplitudes[1] else 0):
         for term in range(0 if kernel.categorical[j] else 2):
             rate = ROOT5 / kernel.additive_scales[term]
-            for i in range(known.shape[1]):
-                table[j, 2 * term, i] = np.exp(rate * (known[j, i] - 0.5))
-                table[j, 2 * term + 1, i] = 1 / table[j, 2 * term, i]
+            for i in range(columns.shape[1]):
+                up = _decay((0.5 - columns[j, i]) * (rate / 16)) ** 16  # Within the range of `_decay`.
+                table[j, 2 * term, i], table[j, 2 * term + 1, i] = up, 1 / up
     return table
 
 
 @jit
-def _pair_decay(
-    a_up: float, a_down: float, b_up: float, b_down: float, distance: float, apart: float
-) -> float:
-    """`apart` is the decay between two different labels, and 1 for a number."""
-    return min(a_up * b_down, a_down * b_up) * (apart if distance else 1.0)
+def _pair_decay(a_up: float, a_down: float, b_up: float, b_down: float) -> float:
+    return min(a_up * b_down, a_down * b_up)
 
 
 @jit
 def covariance(kernel: Kernel, points: np.ndarray, known: np.ndarray, lower: bool) -> np.ndarray:
     """(points, rows). With `lower`, the points are the known rows, and only the lower triangle is filled.
 
-    A search changes one or two variables from each point to the next, so only those terms are redone.
+    A search changes few variables from each point to the next. Then only their terms are exchanged.
     """
-    features, rows = len(kernel.scales), known.shape[1]
-    coupled, smooth, rippled = (
-        kernel.amplitudes[0],
-        kernel.amplitudes[1] / features,
-        kernel.amplitudes[2] / features,
-    )
+    features, own = len(kernel.scales), _exponentials(kernel, points.T.copy())
     slow, fast = ROOT5 / kernel.additive_scales[0], ROOT5 / kernel.additive_scales[1]
-    table = _exponentials(kernel, known)
-    result = np.zeros((len(points), rows))
-    squares, terms = np.zeros((features, rows)), np.zeros((features, rows))
-    square_sum, term_sum = np.zeros(rows), np.zeros(rows)
-    for p in range(len(points)):
-        count = p + 1 if lower else rows
-        for j in range(features):
-            a, label = points[p, j], kernel.categorical[j]
-            if p and not lower and a == points[p - 1, j]:
-                continue
-            rate = 5 / kernel.scales[j] ** 2
+    apart = _matern(slow, np.exp(-slow)), _matern(fast, np.exp(-fast))  # Of two different labels.
+    result, squares, terms = np.zeros((len(points), known.shape[1])), np.zeros(TILE), np.zeros(TILE)
+    for first in range(0, known.shape[1], TILE):
+        tile = known[:, first : first + TILE].copy()
+        table = _exponentials(kernel, tile)
+        for p in range(first if lower else 0, len(points)):
+            count, changes = min(p + 1 - first, TILE) if lower else tile.shape[1], 0
+            for j in range(features):
+                changes += points[p, j] != points[p - 1, j]
+            if afresh := lower or p == 0 or 2 * changes >= features:
+                squares[:count], terms[:count] = 0, 0
+            for j in range(features):
+                for back in range(1 if afresh else 2 * (points[p, j] != points[p - 1, j])):
+                    q, sign = p - back, 1 - 2 * back  # Adds this point's term, and takes away the last one's.
+                    a, rate = points[q, j], sign * 5 / kernel.scales[j] ** 2
+                    smooth, rippled = sign * kernel.amplitudes[1], sign * kernel.amplitudes[2]
+                    if kernel.categorical[j]:
+                        other = smooth * apart[0] + rippled * apart[1]
+                        for i in range(count):
+                            squares[i] += rate * (a != tile[j, i])
+                            terms[i] += other if a != tile[j, i] else smooth + rippled
+                    elif smooth:
+                        slow_up, slow_down = own[j, 0, q], own[j, 1, q]
+                        fast_up, fast_down = own[j, 2, q], own[j, 3, q]
+                        for i in range(count):
+                            d = abs(a - tile[j, i])
+                            wide = _pair_decay(slow_up, slow_down, table[j, 0, i], table[j, 1, i])
+                            narrow = _pair_decay(fast_up, fast_down, table[j, 2, i], table[j, 3, i])
+                            squares[i] += rate * d * d
+                            terms[i] += smooth * _matern(slow * d, wide) + rippled * _matern(fast * d, narrow)
+                    else:
+                        for i in range(count):
+                            squares[i] += rate * (a - tile[j, i]) ** 2
+            row, coupled, share = result[p, first:], kernel.amplitudes[0], 1 / features
             for i in range(count):
-                new = rate * _distance(a, known[j, i], label) ** 2
-                square_sum[i] += new - squares[j, i]
-                squares[j, i] = new
-            if not smooth:
-                continue
-            slow_up, fast_up = (1.0, 1.0) if label else (np.exp(slow * (a - 0.5)), np.exp(fast * (a - 0.5)))
-            slow_apart, fast_apart = (np.exp(-slow), np.exp(-fast)) if label else (1.0, 1.0)
-            slow_down, fast_down = 1 / slow_up, 1 / fast_up
-            for i in range(count):
-                d = _distance(a, known[j, i], label)
-                slow_decay = _pair_decay(slow_up, slow_down, table[j, 0, i], table[j, 1, i], d, slow_apart)
-                fast_decay = _pair_decay(fast_up, fast_down, table[j, 2, i], table[j, 3, i], d, fast_apart)
-                new = smooth * _matern(slow * d, slow_decay) + rippled * _matern(fast * d, fast_decay)
-                term_sum[i] += new - terms[j, i]
-                terms[j, i] = new
-        for i in range(count):
-            u = np.sqrt(abs(square_sum[i]))
-            result[p, i] = kernel.constant + term_sum[i] + coupled * _matern(u, _decay(u))
+                u = np.sqrt(abs(squares[i]))
+                row[i] = kernel.constant + share * terms[i] + coupled * _matern(u, _decay(u))
     return result
 
 
@@ -163,38 +163,44 @@ def covariance_gradient(kernel: Kernel, known: np.ndarray, weights: np.ndarray) 
 
     `weights` is symmetric, and only its lower triangle is read.
     """
-    features, rows = len(kernel.scales), known.shape[1]
+    features, own = len(kernel.scales), _exponentials(kernel, known)
     slow, fast = ROOT5 / kernel.additive_scales[0], ROOT5 / kernel.additive_scales[1]
-    table = _exponentials(kernel, known)
-    gradient = np.zeros(features + 5)
-    squares, slopes = np.empty((features, rows)), np.empty(rows)
-    coupled = smooth = rippled = smooth_slope = rippled_slope = diagonal = 0.0
-    for p in range(rows):
-        diagonal += weights[p, p] / 2
-        for j in range(features):
-            a, label, rate = known[j, p], kernel.categorical[j], 5 / kernel.scales[j] ** 2
-            for i in range(p):
-                squares[j, i] = rate * _distance(a, known[j, i], label) ** 2
-                slopes[i] = squares[j, i] + (slopes[i] if j else 0.0)
-            slow_up, slow_down, fast_up, fast_down = table[j, :, p]
-            slow_apart, fast_apart = (np.exp(-slow), np.exp(-fast)) if label else (1.0, 1.0)
-            for i in range(p if kernel.amplitudes[1] else 0):
-                d, weight = _distance(a, known[j, i], label), weights[p, i]
-                slow_decay = _pair_decay(slow_up, slow_down, table[j, 0, i], table[j, 1, i], d, slow_apart)
-                fast_decay = _pair_decay(fast_up, fast_down, table[j, 2, i], table[j, 3, i], d, fast_apart)
-                smooth += weight * _matern(slow * d, slow_decay)
-                rippled += weight * _matern(fast * d, fast_decay)
-                smooth_slope += weight * d * d * _matern_slope(slow * d, slow_decay)
-                rippled_slope += weight * d * d * _matern_slope(fast * d, fast_decay)
-        for i in range(p):
-            u = np.sqrt(slopes[i])
-            coupled += weights[p, i] * _matern(u, _decay(u))
-            slopes[i] = weights[p, i] * _matern_slope(u, _decay(u))
-        for j in range(features):
-            total = 0.0
-            for i in range(p):
-                total += slopes[i] * squares[j, i]
-            gradient[j] += kernel.amplitudes[0] * total
+    gradient, slopes = np.zeros(features + 5), np.empty(TILE)
+    coupled = smooth = rippled = smooth_slope = rippled_slope = 0.0
+    for first in range(0, known.shape[1], TILE):
+        tile, table = known[:, first : first + TILE].copy(), own[:, :, first : first + TILE].copy()
+        for p in range(first, known.shape[1]):
+            count, row = min(p - first, TILE), weights[p, first:]
+            slopes[:count] = 0
+            for j in range(features):
+                a, label, rate = known[j, p], kernel.categorical[j], 5 / kernel.scales[j] ** 2
+                for i in range(count):
+                    slopes[i] += rate * _distance(a, tile[j, i], label) ** 2
+                slow_up, slow_down = own[j, 0, p], own[j, 1, p]
+                fast_up, fast_down = own[j, 2, p], own[j, 3, p]
+                slow_apart, fast_apart = (np.exp(-slow), np.exp(-fast)) if label else (1.0, 1.0)
+                for i in range(count if kernel.amplitudes[1] else 0):
+                    d = _distance(a, tile[j, i], label)
+                    if label:
+                        wide, narrow = (slow_apart, fast_apart) if d else (1.0, 1.0)
+                    else:
+                        wide = _pair_decay(slow_up, slow_down, table[j, 0, i], table[j, 1, i])
+                        narrow = _pair_decay(fast_up, fast_down, table[j, 2, i], table[j, 3, i])
+                    smooth += _matern(slow * d, row[i] * wide)
+                    rippled += _matern(fast * d, row[i] * narrow)
+                    smooth_slope += d * d * _matern_slope(slow * d, row[i] * wide)
+                    rippled_slope += d * d * _matern_slope(fast * d, row[i] * narrow)
+            for i in range(count):
+                u = np.sqrt(slopes[i])
+                coupled += row[i] * _matern(u, _decay(u))
+                slopes[i] = row[i] * _matern_slope(u, _decay(u))
+            for j in range(features):
+                a, label, total = known[j, p], kernel.categorical[j], 0.0
+                for i in range(count):
+                    total += slopes[i] * _distance(a, tile[j, i], label) ** 2
+                gradient[j] += total
+    diagonal = np.trace(weights) / 2
+    gradient[:features] *= kernel.amplitudes[0] * 5 / kernel.scales**2
     gradient[features] = kernel.amplitudes[0] * (coupled + diagonal)
     gradient[features + 1] = kernel.amplitudes[1] * (smooth / features + diagonal)
     gradient[features + 2] = kernel.amplitudes[2] * (rippled / features + diagonal)

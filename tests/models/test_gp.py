@@ -78,7 +78,7 @@ def test_a_bowl_is_learned_from_few_results():
 
 @pytest.mark.parametrize("most_inverted", [0, 700])
 def test_a_fantasy_removes_doubt_and_keeps_the_mean(most_inverted, monkeypatch):
-    monkeypatch.setattr("nextbatch.models.gp.process.MOST_INVERTED", most_inverted)
+    monkeypatch.setattr("nextbatch.models.gp.triangle.MOST_INVERTED", most_inverted)
     problem = NegativeLogPosterior.of(Observations.of(POINTS, RESULTS), NUMERIC, GPConfig())
     before = problem.process(prior_mode(3))
     after = before.fantasize(NEW[:2]).fantasize(NEW[1:3])

@@ -83,6 +83,10 @@ class Acquisition:
         return Acquisition(surrogate, self.objective.goals, baseline, pending, self)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
+        return self.promise(values) + self.penalty(values)
+
+    def promise(self, values: np.ndarray) -> np.ndarray:
+        """The score before the penalties, which can only lower it."""
         posterior = self.objective.posterior(values)
         gain, limits = self.gain(posterior), self.limits(posterior)
         if self._fallback:
@@ -92,8 +96,7 @@ class Acquisition:
         # Once a gain or a chance is next to nothing, its logarithm must not outweigh the penalties.
         floor = NEGLIGIBLE_GAIN + (0 if self.objective.is_latent else np.log(self.baseline.spreads).sum())
         floor -= np.log(len(self.baseline.front))  # Each point of a front answers for its share of it.
-        score = _softly_floored(gain, floor) + _softly_floored(limits, NEGLIGIBLE_CHANCE)
-        return sum((penalty(posterior) for penalty in self.penalties), score)
+        return _softly_floored(gain, floor) + _softly_floored(limits, NEGLIGIBLE_CHANCE)
 
     def penalty(self, values: np.ndarray) -> np.ndarray:
         """The penalties alone, which need no prediction."""

@@ -58,10 +58,10 @@ class Domain:
         if np.isinf(reach):
             return excess
         white = (points - self._centre) @ self._whitening
-        gaps = _distances(white, self._white)
-        excess += np.maximum(gaps.min(axis=1) / self.spacing - reach, 0)
+        neighbours, gaps = _nearest(white, self._white)
+        excess += np.maximum(gaps / self.spacing - reach, 0)
         # No further from the centre than most recipes are, or than its nearest neighbour is.
-        allowed = np.maximum(self._leverages[gaps.argmin(axis=1)], self._usual_leverage)
+        allowed = np.maximum(self._leverages[neighbours], self._usual_leverage)
         excess += np.maximum((np.linalg.norm(white, axis=1) - allowed) / self.spacing - (reach - 1), 0)
         if reach == 1:
             beyond = np.maximum(np.maximum(self._low - points, points - self._high) - 1e-9, 0)
@@ -70,7 +70,7 @@ class Domain:
             excess += (BEYOND_RANGE * beyond + PINCH * pinches)[:, self._free].sum(axis=1)
             excess += AVOIDED_PAIR * ((met @ self._avoided) * met).sum(axis=1) / 2  # Each pair is met twice.
         else:  # However closely the recipes huddle, a small step away from them is within reach.
-            steps = _distances(points[:, self._free], self._rows[:, self._free]).min(axis=1)
+            steps = _nearest(points[:, self._free], self._rows[:, self._free])[1]
             excess = np.minimum(excess, self._broken_ties(points) + np.maximum(steps / SMALL_STEP - reach, 0))
         return excess
 
@@ -86,14 +86,14 @@ class Domain:
     def gaps(self, values: np.ndarray, others: np.ndarray | None = None) -> np.ndarray:
         """The distance from each design to the nearest of `others`, or of the recipes, in usual spacings."""
         white = self._white if others is None else self._whitened(others)
-        return _distances(self._whitened(values), white).min(axis=1) / self.spacing
+        return _nearest(self._whitened(values), white)[1] / self.spacing
 
     @cached_property
     def spacing(self) -> float:
         """How far a recipe may be from its nearest neighbour without being unusually alone."""
         if len(self._white) < 2:
             return 1.0
-        return float(np.quantile(np.partition(_distances(self._white, self._white), 1)[:, 1], USUAL)) or 1.0
+        return float(np.quantile(_nearest(self._white)[1], USUAL)) or 1.0
 
     @cached_property
     def _leverages(self) -> np.ndarray:
@@ -172,9 +172,15 @@ class Domain:
         return (first != second).sum(axis=1, dtype=float)
 
 
-def _distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:
-    squares = (points**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * points @ others.T
-    return np.sqrt(np.maximum(squares, 0))
+def _nearest(points: np.ndarray, others: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """Each point's nearest row of `others`, or else of the other points, and the distance to it."""
+    rows = points if others is None else others
+    closeness = points @ (2 * rows.T)  # Less the squared distance, but for the point's own length.
+    closeness -= np.einsum("ij,ij->i", rows, rows)
+    if others is None:
+        np.fill_diagonal(closeness, -np.inf)
+    nearest = closeness.argmax(axis=1)
+    return nearest, np.linalg.norm(points - rows[nearest], axis=1)
 
 
 def _on_grid(space: Space, values: np.ndarray) -> np.ndarray:

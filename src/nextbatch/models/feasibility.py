@@ -41,14 +41,18 @@ class FeasibilityClassifier:
             kernel = Kernel.coupled(features.categorical, np.exp(hyper[:-1]), amplitude, 1 + amplitude / 4)
             sites = replace(sites, results=pull / precision, known_sd=precision**-0.5)
             gp = GaussianProcess.conditioned(kernel, 0.0, Warp(0.0, 1.0), sites)
-            mean, sd = (moment[sites.recipe] for moment in gp.predict(sites.points))
-            new_precision, new_pull = _matched_sites(sign, mean, sd**2, precision, pull)
+            by_kernel, inverse_diagonal = gp.kernel_gradient()
+            # At the sites themselves, the posterior follows from what the gradient has worked out.
+            site, spread = sites.pooled(sites.results, 1 / precision)
+            mean, variance = site - spread * gp.weights, spread * (1 - spread * inverse_diagonal)
+            mean, variance = mean[sites.recipe], np.maximum(variance, 1e-12)[sites.recipe]
+            new_precision, new_pull = _matched_sites(sign, mean, variance, precision, pull)
             precision += DAMPING * (new_precision - precision)
             pull += DAMPING * (new_pull - pull)
             if 2 < turn < ROUNDS - SETTLING_ROUNDS:
                 # The sites move under it, so there is no line search: steps grow while their sign holds.
                 prior = np.append(scale_prior(hyper[:-1]), (hyper[-1] - AMPLITUDE_PRIOR) / AMPLITUDE_SD**2)
-                gradient = gp.kernel_gradient()[0][: len(hyper)] + prior
+                gradient = by_kernel[: len(hyper)] + prior
                 steps = np.minimum(steps * np.where(gradient * last_gradient < 0, 0.5, 1.2), 0.4)
                 hyper, last_gradient = hyper - steps * np.sign(gradient), gradient
         return cls(features, gp)

@@ -1,6 +1,7 @@
 """Climbs a score on the grid, from several starts side by side."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,10 +15,28 @@ POLISH_STEPS = 4
 Score = Callable[[np.ndarray], np.ndarray]
 
 
+@dataclass(frozen=True)
+class Penalised:
+    """A score in two parts. The penalty is never positive, so a move that loses without it needs none."""
+
+    promise: Score
+    penalty: Score
+
+    def __call__(self, designs: np.ndarray) -> np.ndarray:
+        return self.promise(designs) + self.penalty(designs)
+
+    def above(self, designs: np.ndarray, bars: np.ndarray | float) -> np.ndarray:
+        """Each design's score, or minus infinity where even its promise does not pass its bar."""
+        promises, scores = self.promise(designs), np.full(len(designs), -np.inf)
+        if (hopeful := promises > bars).any():
+            scores[hopeful] = promises[hopeful] + self.penalty(designs[hopeful])
+        return scores
+
+
 class Climbers:
-    def __init__(self, space: Space, score: Score, starts: np.ndarray) -> None:
+    def __init__(self, space: Space, score: Penalised, starts: np.ndarray) -> None:
         self.space, self.score = space, score
-        self.designs, self.scores = starts, score(starts)
+        self.designs, self.scores = starts, score.above(starts, -np.inf)
         self.origins = np.arange(len(starts))  # The row of `starts` that each climber came from.
 
     def keep(self, count: int) -> None:
@@ -50,7 +69,8 @@ class Climbers:
 
     def step(self, moves: np.ndarray) -> None:
         """Each climber takes the best of its moves, if that is a gain."""
-        scores = self.score(moves.reshape(-1, moves.shape[2])).reshape(moves.shape[:2])
+        bars = np.repeat(self.scores, moves.shape[1])
+        scores = self.score.above(moves.reshape(-1, moves.shape[2]), bars).reshape(moves.shape[:2])
         best = np.arange(len(moves)), scores.argmax(axis=1)
         gains = scores[best] > self.scores
         self.designs = np.where(gains[:, None], moves[best], self.designs)

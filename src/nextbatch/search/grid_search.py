@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextbatch.acquisition.baseline import Baseline
-from nextbatch.search.climb import Climbers, Score
+from nextbatch.search.climb import Climbers, Penalised, Score
 from nextbatch.search.tried import Tried
 from nextbatch.space.space import Space
 
@@ -31,7 +31,9 @@ class GridSearch(NamedTuple):
         return self.space.repair(self.space.nearest(baseline.incumbents[rows[:count]]), self.rng)
 
     def climbers(self, acquisition: Score, starts: np.ndarray) -> Climbers:
-        return Climbers(self.space, partial(self.score, acquisition), starts)
+        parts = acquisition if isinstance(acquisition, Penalised) else Penalised(acquisition, _no_penalty)
+        promise, penalty = partial(self._by_values, parts.promise), partial(self.score, parts.penalty)
+        return Climbers(self.space, Penalised(promise, penalty), starts)
 
     def finished(self, climbers: Climbers, exact: Score, guides: np.ndarray) -> Climbers:
         """Gives a costly, exact score the last word over climbs on a rough one, in a few short steps."""
@@ -45,3 +47,10 @@ class GridSearch(NamedTuple):
         climbers = self.climbers(acquisition, np.vstack([nearby, self.space.sample(count, self.rng)]))
         climbers.keep(3)
         return climbers
+
+    def _by_values(self, score: Score, levels: np.ndarray) -> np.ndarray:
+        return score(self.space.values(levels))
+
+
+def _no_penalty(values: np.ndarray) -> np.ndarray:
+    return np.zeros(len(values))

@@ -1,7 +1,5 @@
 """`bo`: Bayesian optimisation. Takes the design of greatest expected gain that a climb on the grid finds."""
 
-from functools import partial
-
 import numpy as np
 
 from nextbatch.acquisition.ucb import UCB
@@ -32,7 +30,7 @@ class BayesianOptimisation(Modelled):
 
     def _climb(self) -> np.ndarray | None:
         """Climbs from the incumbents, from their surroundings and from anywhere."""
-        search, rng, rough = self.round.search, self.round.rng, partial(self.log_acquisition, rough=True)
+        search, rng, rough = self.round.search, self.round.rng, self.rough_acquisition
         guides = search.guides(self.round.acquisition(rough=True).baseline)
         starts = np.vstack([guides[:2], search.best_starts(rough, guides, RANDOM_STARTS).designs])
         if self.round.reach:  # Few random designs lie in the domain, and a climb cannot cross its gaps.

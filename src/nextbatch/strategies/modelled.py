@@ -1,12 +1,12 @@
 """The base of the strategies that follow the surrogate: how they start, and how they score a design."""
 
-from functools import partial
-
 import numpy as np
 
+from nextbatch.acquisition.acquisition import Acquisition
 from nextbatch.acquisition.penalties import domain_penalty, same_system_penalty
 from nextbatch.models.fit import ModelOptions
 from nextbatch.models.target import can_be_modelled
+from nextbatch.search.climb import Penalised
 from nextbatch.search.grid_search import GUIDES
 from nextbatch.search.shortlist import SHORTLIST, Shortlist
 from nextbatch.search.traces import Pruner
@@ -48,15 +48,27 @@ class Modelled(Strategy):
             return int(rows[self.rank(pool[rows]).argmax()]), "bo"
         return self.round.initial.candidate(pool), "spread"
 
-    def log_acquisition(self, values: np.ndarray, rough: bool = False) -> np.ndarray:
-        """Scores designs by their values."""
-        return self.round.acquisition(rough)(values) + self._batch_penalty(values)
+    @property
+    def log_acquisition(self) -> Penalised:
+        """Scores designs by their values, as the batch's next."""
+        return self._penalised(self.round.acquisition())
+
+    @property
+    def rough_acquisition(self) -> Penalised:
+        """The same on the surrogate's sketch, where it has one."""
+        return self._penalised(self.round.acquisition(rough=True))
+
+    def _penalised(self, acquisition: Acquisition) -> Penalised:
+        return Penalised(
+            acquisition.promise, lambda values: acquisition.penalty(values) + self._batch_penalty(values)
+        )
 
     def _shortlisted(self, pool: np.ndarray) -> np.ndarray:
         """The candidates that are worth ranking: all, unless that would be slow for each design."""
-        round, rough = self.round, partial(self.log_acquisition, rough=True)
+        round = self.round
         if len(pool) <= 2 * SHORTLIST or not (round.surrogate.sketch or len(round.chosen)):
             return np.arange(len(pool))
+        rough = self.rough_acquisition
         round.shortlist = round.shortlist or Shortlist(pool, rough(pool))
         return round.shortlist.best_of(pool, rough)
 
@@ -66,7 +78,7 @@ class Modelled(Strategy):
         if count < THOROUGH_DESIGNS or count % THOROUGH_EVERY == 0:
             return None
         guides = search.space.closest_levels(self.round.chosen[search.rng.integers(count, size=GUIDES)])
-        best = search.best_starts(partial(self.log_acquisition, rough=True), guides, 3 * GUIDES).best
+        best = search.best_starts(self.rough_acquisition, guides, 3 * GUIDES).best
         return None if best is None else Proposal(best, "bo")
 
     def _tidied(self, levels: np.ndarray) -> np.ndarray:
@@ -77,7 +89,7 @@ class Modelled(Strategy):
             round.known_ground if reach else None,
             reach or np.inf,
         )
-        return pruner.without_traces(levels, partial(self.log_acquisition, rough=True))
+        return pruner.without_traces(levels, self.rough_acquisition)
 
     def _batch_penalty(self, values: np.ndarray) -> np.ndarray:
         """The log penalty for going beyond this design's reach, and for using one set of parts again."""

@@ -8,10 +8,10 @@ from scipy.linalg import blas, lapack
 
 from nextbatch.models.gp.kernel import Kernel, covariance, covariance_gradient
 from nextbatch.models.gp.observations import Observations
+from nextbatch.models.gp.triangle import Triangle
 from nextbatch.models.warp import Warp
 
 JITTER = 1e-9  # Of the prior variance: keeps near-equal rows from breaking the factorisation.
-MOST_INVERTED = 700  # Recipes. With more, solving with U costs less than inverting it.
 CHUNK_CELLS = 1_000_000
 
 
@@ -23,8 +23,7 @@ class GaussianProcess:
     known: np.ndarray  # (features, recipes)
     factor: np.ndarray  # U, upper triangular and in Fortran order, with K = U'U
     weights: np.ndarray  # K⁻¹ y
-    # (recipes, fantasies): the columns that fantasies add to U⁻¹. Kept apart, they cost no copy of the rest.
-    border: np.ndarray | None = None
+    extended: Triangle | None = None  # The factor with the rows of fantasies, if there are any.
 
     @classmethod
     def conditioned(cls, kernel: Kernel, noise: float, warp: Warp, seen: Observations) -> "GaussianProcess":
@@ -45,8 +44,12 @@ class GaussianProcess:
         return self.kernel.basis(self.known.T)
 
     @cached_property
+    def triangle(self) -> Triangle:
+        return self.extended or Triangle(self.factor, self.kernel.variance + sum(self.kernel.trend))
+
+    @property
     def inverse_factor(self) -> np.ndarray:
-        return lapack.dtrtri(self.factor)[0]
+        return self.triangle.inverse
 
     def mean(self, points: np.ndarray) -> np.ndarray:
         betweens = (self._covariance(chunk, self.kernel.basis(chunk)) for chunk in self._chunks(points))
@@ -59,9 +62,9 @@ class GaussianProcess:
             basis = self.kernel.basis(chunk)
             between = self._covariance(chunk, basis)
             means.append(between @ self.weights)
-            whitened = self.whiten(between)
-            variances.append(np.einsum("ij,ij->i", basis, basis) - np.einsum("ij,ij->j", whitened, whitened))
-        variance = self.kernel.variance + np.concatenate(variances)
+            prior = self.kernel.variance + np.einsum("ij,ij->i", basis, basis)
+            variances.append(self.triangle.variance_left(prior, between))
+        variance = np.concatenate(variances)
         return np.concatenate(means) + self.kernel.offset(points), np.sqrt(np.maximum(variance, 1e-12))
 
     def joint(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -80,14 +83,15 @@ class GaussianProcess:
 
     def kernel_gradient(self) -> tuple[np.ndarray, np.ndarray]:
         """The negative log likelihood's gradient in the kernel's log parameters, and K⁻¹'s diagonal."""
-        precision = lapack.dpotri(self.factor)[0].T
-        weights = precision - np.outer(self.weights, self.weights)
+        precision = lapack.dpotri(self.factor)[0]
+        diagonal = precision.diagonal().copy()
+        weights = blas.dsyr(-1.0, self.weights, a=precision, overwrite_a=True).T
         gradient = covariance_gradient(self.kernel, self.known, weights)
         by_term = np.zeros(1)
         if any(self.kernel.trend):
             trend = self.basis[:, : self.basis.shape[1] - self.kernel.weights.shape[1]]
             by_term = np.einsum("ij,ij->j", trend, blas.dsymm(0.5, weights.T, trend))
-        return np.append(gradient, [by_term[:-1].sum(), by_term[-1]]), precision.diagonal()
+        return np.append(gradient, [by_term[:-1].sum(), by_term[-1]]), diagonal
 
     def source_weights(self) -> tuple[np.ndarray, np.ndarray]:
         """The mean and deviation of each source's weight, given the results."""
@@ -99,37 +103,18 @@ class GaussianProcess:
     def fantasize(self, points: np.ndarray) -> "GaussianProcess":
         whitened, posterior = self._joint(points)
         posterior.flat[:: len(points) + 1] += 1e-7 * self.kernel.variance
-        corner = lapack.dtrtri(np.linalg.cholesky(posterior).T)[0]
-        earlier = np.empty((len(self.weights), 0)) if self.border is None else self.border
-        above = [earlier, -self.unwhiten(whitened) @ corner]
         return replace(
             self,
             known=np.ascontiguousarray(np.hstack([self.known, points.T])),
             weights=np.append(self.weights, np.zeros(len(points))),
-            border=np.block([above, [np.zeros((len(points), earlier.shape[1])), corner]]),
+            extended=self.triangle.extended(whitened, posterior),
         )
 
     def whiten(self, between: np.ndarray) -> np.ndarray:
-        """Turns (points, recipes) covariances into U'⁻¹ k, as (recipes, points). It may overwrite them."""
-        if self.border is None:
-            return self._divided(between.T, transposed=True)
-        fantasies = (between @ self.border).T
-        return np.vstack([self._divided(between[:, : len(self.factor)].T, transposed=True), fantasies])
+        return self.triangle.whiten(between)
 
     def unwhiten(self, whitened: np.ndarray) -> np.ndarray:
-        """Multiplies by U⁻¹, which after `whiten` gives K⁻¹ k."""
-        measured = len(self.factor)
-        solved = self._divided(np.array(whitened[:measured], order="F"), transposed=False)
-        if self.border is None:
-            return solved
-        added = self.border @ whitened[measured:]
-        added[:measured] += solved
-        return added
-
-    def _divided(self, columns: np.ndarray, transposed: bool) -> np.ndarray:
-        if len(self.factor) > MOST_INVERTED:
-            return blas.dtrsm(1.0, self.factor, columns, trans_a=transposed, overwrite_b=True)
-        return blas.dtrmm(1.0, self.inverse_factor, columns, trans_a=transposed, overwrite_b=True)
+        return self.triangle.unwhiten(whitened)
 
     def _joint(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         basis = self.kernel.basis(points)

@@ -1,11 +1,13 @@
 """How the cost of an ask grows with the job, in processor seconds. All results are simulated.
 
-It uses only released calls, so the same file can time an older version: put that one first on PYTHONPATH.
+It uses only released calls, so `--beside` can time an older checkout in the same run, case by case in turn.
 """
 
 import argparse
 import contextlib
+import json
 import logging
+import os
 import sys
 import tempfile
 import time
@@ -16,6 +18,7 @@ import numpy as np
 
 import nextbatch as nb
 from benchmarks import problems
+from benchmarks.environments import ROOT
 from benchmarks.methods.ours import Ours
 from benchmarks.timing.measure import child, show
 from benchmarks.timing.width_inputs import Inputs
@@ -79,6 +82,7 @@ def commands():
     ):
         timed("init", "small.nb", "spec.toml")
         timed("tell", "small.nb", "results.xlsx")
+        timed("ask", "small.nb", "--dry-run")  # Compiles, if nothing is cached yet.
         yield "`ask -n 8`, small", np.median([timed("ask", "small.nb", "--dry-run") for _ in range(3)])
         header, *rows = Path("recipes.csv").read_text().splitlines()
         tells = []
@@ -90,10 +94,40 @@ def commands():
 
 CASES = {case.__name__: case for case in (batches, rounds, large, commands)}
 
+
+def of_checkout(folder, case):
+    """The case's seconds by name, from a new process that imports nextbatch from this checkout."""
+    if not (source := folder.resolve() / "src" / "nextbatch").is_dir():
+        sys.exit(f"{folder} is no checkout of nextbatch.")
+    path = os.pathsep.join(map(str, [source.parent, ROOT.resolve()]))
+    return json.loads(
+        child([sys.executable, "-m", __spec__.name, "--only", case], 3600, PYTHONPATH=path)["output"]
+    )
+
+
+def compare(case, other, repeats):
+    folders = [ROOT, other] if other else [ROOT]
+    runs = [[of_checkout(folder, case) for folder in folders] for _ in range(repeats)]
+    for name in runs[0][0]:
+        ours, *theirs = np.median([[each[name] for each in run] for run in runs], axis=0)
+        row = {"Case": name, "Today (s)": f"{ours:.3g}"}
+        yield row | (
+            {"Beside it (s)": f"{theirs[0]:.3g}", "Share": f"{ours / theirs[0]:.2f}"} if theirs else {}
+        )
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=list(CASES))
-    logging.disable()
-    started(20)[1].ask(2)  # Loads what is imported or compiled on first use.
-    found = [row for case in parser.parse_args().cases for row in CASES[case]()]
-    show("growth", [{"Case": name, "Seconds": f"{value:.3g}"} for name, value in found], keep=False)
+    parser.add_argument("--beside", type=Path, metavar="CHECKOUT", help="another version's folder")
+    parser.add_argument("--repeats", type=int, default=1, help="of each case; the median is shown")
+    parser.add_argument("--keep", action="store_true", help="keep the figures for the report")
+    parser.add_argument("--only", help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.only:
+        logging.disable()
+        started(20)[1].ask(2)  # Loads what is imported or compiled on first use.
+        print(json.dumps(dict(CASES[arguments.only]())))
+    else:
+        rows = [row for case in arguments.cases for row in compare(case, arguments.beside, arguments.repeats)]
+        show("growth", rows, arguments.keep)

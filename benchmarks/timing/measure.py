@@ -10,15 +10,19 @@ import time
 from benchmarks import runs, summary
 
 
-def child(command, limit):
+def child(command, limit, **environment):
     """Its output, seconds and peak memory; None if it needs more than `limit` processor seconds."""
 
     def set_limit():
         resource.setrlimit(resource.RLIMIT_CPU, (limit, limit + 5))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
+    # An installed package has its bytecode, so a checkout must be allowed to keep that too.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | environment
     start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, preexec_fn=set_limit) as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, preexec_fn=set_limit, env=environment
+    ) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)

@@ -268,6 +268,39 @@ def test_a_transposed_table_is_drafted_as_the_upright_one(table):
     assert draft(turned).data["spec"] == draft(frame).data["spec"]
 
 
+@pytest.mark.parametrize("change", ["total", "remarks", "names on the right"])
+def test_what_is_added_to_a_transposed_table_changes_no_role(table, change):
+    frame = table().rename(index="S{}".format)
+    turned = frame.T.reset_index(names="Sample")
+    if change == "total":
+        turned.loc[len(turned)] = ["Total", *frame.sum(axis=1).round(1)]
+    elif change == "remarks":
+        turned["Remarks"] = ["checked", None, None]
+    else:
+        turned = turned.iloc[:, ::-1]
+    found, upright = draft(csv(turned)), draft(frame)
+    assert (found.data["spec"], found.data["targets"]) == (upright.data["spec"], upright.data["targets"])
+    assert any("'Total' was passed over" in note for note in found.notes) == (change == "total")
+
+
+def test_a_result_named_total_stays_in_a_transposed_table(table):
+    frame = table().rename(index="S{}".format, columns={"Gloss": "Total"})
+    assert [*draft(csv(frame.T.reset_index(names="Sample"))).data["targets"]] == ["Total"]
+
+
+@pytest.mark.parametrize("goals", [{}, {"Yield": "max"}])
+def test_results_may_stand_left_of_the_settings(rng, goals):
+    choices = {"Base": ["NaH", "KOH", "DBU"], "Temp (°C)": [40, 60, 80], "Time (h)": [1, 2, 4, 8]}
+    frame = pd.DataFrame({name: rng.choice(values, ROWS) for name, values in choices.items()})
+    frame["Conv"] = (frame["Temp (°C)"] + rng.normal(0, 4, ROWS)).round()
+    frame["Yield (%)"] = (0.8 * frame["Conv"] + rng.normal(0, 3, ROWS)).round(1)
+    frame["Grade"] = rng.integers(1, 6, ROWS)
+    forwards, backwards = (draft(csv(each), goals=goals) for each in (frame, frame.iloc[:, ::-1]))
+    assert [*backwards.data["spec"]["settings"]] == ["Time", "Temp", "Base"]
+    assert (backwards.data["spec"], forwards.notes) == (forwards.data["spec"], [])
+    assert "from right to left" in backwards.notes[0]
+
+
 @st.composite
 def tables(draw):
     """Columns of every kind, in any order, with awkward headers."""

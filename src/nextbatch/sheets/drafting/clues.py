@@ -159,8 +159,8 @@ def _by_dependence(profile: Profile, leading: Sequence[Profile]) -> list[Clue]:
     spare = len(rows) - len(inputs) - 1
     explained = 1 - (misses @ misses / spare) / own.var(ddof=1)
     if explained > 0.4 + 1 / spare:
-        return [Clue(-2.5 if explained > 0.65 else -1.5, "it follows the columns to its left")]
-    return [Clue(1, "it varies apart from the columns to its left")] if explained < 0.15 else []
+        return [Clue(-2.5 if explained > 0.65 else -1.5, "it follows the columns before it")]
+    return [Clue(1, "it varies apart from the columns before it")] if explained < 0.15 else []
 
 
 def _by_contrast(
@@ -180,7 +180,7 @@ def _by_contrast(
 
 
 def _by_repeats(profile: Profile, groups: np.ndarray, goals: Sequence[Profile]) -> Iterator[Clue]:
-    """From the rows that agree in every column to the left of this one, but were measured anew."""
+    """From the rows that agree in every column before this one, but were measured anew."""
     rows = ~profile.blank
     if any(_parted(groups, goal, rows & ~goal.blank) > 1 for goal in goals) and not _parted(
         groups, profile, rows

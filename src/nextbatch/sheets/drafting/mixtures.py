@@ -96,7 +96,7 @@ def total_mixtures(profiles: Sequence[Profile], last_start: int, table: UserTabl
         else:
             fit = best_total(_amounts(free[:MAX_VARIABLES])) if len(free) > 1 else None
             best = ([free[position] for position in fit[0]], fit[1]) if fit else None
-        if not best or best[0][0].column.index > last_start:
+        if not best or min(each.place for each in best[0]) > last_start:
             return found
         parts, total = best
         for each in parts:

@@ -25,6 +25,7 @@ class Profile:
     cells: list[Cell]
     numbers: np.ndarray | None  # NaN where a cell is no number; None for a column of text.
     unit: str | None = None
+    place: int = 0  # Its column, counted from the side of the table on which the settings stand.
     measured_marks: bool = False  # It has what only results have: a deviation, a limit, a failure.
     replicate_of: "Profile | None" = None
     goal: str | None = None

@@ -13,7 +13,7 @@ from nextbatch.sheets.drafting.profile import ROLES, Profile, Role
 from nextbatch.sheets.drafting.properties import find_properties, leave_out_twins
 from nextbatch.sheets.drafting.steps import find_left_out
 from nextbatch.sheets.drafting.survey import Survey, unique_name
-from nextbatch.sheets.drafting.zones import Belief, beliefs
+from nextbatch.sheets.drafting.zones import Belief, beliefs, runs_backwards
 from nextbatch.sheets.layout.matching import find_column
 from nextbatch.sheets.layout.replicates import numbered_groups, with_shared_unit
 
@@ -43,21 +43,22 @@ def assign_roles(found: Survey, goals: Mapping[str, str], roles: Mapping[str, Ro
     _join_replicates(profiles)
     blends = mixtures.element_mixture(profiles, table) or formula_mixtures(profiles)
     bookkeeping.judge_bookkeeping(profiles)
+    _give_places(found)
 
     # Results may total 100 too, as selectivities do, so a mixture must start among the settings.
     believed = _believed(profiles)
     end = _end_of_the_settings(profiles, believed)
     last_set = max(
-        (each.column.index for each in believed if believed[each].chosen > 0.3 and each.column.index < end),
+        (each.place for each in believed if believed[each].chosen > 0.3 and each.place < end),
         default=0,
     )
     first_goal = min(
-        (each.column.index for each in profiles if each.goal and each.column.index > last_set),
+        (each.place for each in profiles if each.goal and each.place > last_set),
         default=math.inf,
     )
-    amounts = [each for each in profiles if each.column.index < first_goal]
+    amounts = [each for each in profiles if each.place < first_goal]
     more = mixtures.total_mixtures(amounts, last_set, table)
-    more += mixtures.weighed_mixture([each for each in amounts if each.column.index <= last_set or each.said])
+    more += mixtures.weighed_mixture([each for each in amounts if each.place <= last_set or each.said])
     more += mixtures.stated_mixture(profiles, table)
     mixtures.judge_totals(profiles)
 
@@ -126,8 +127,20 @@ def _join_replicates(profiles: Sequence[Profile]) -> None:
         first.unit = with_shared_unit([each.column for each in group])[0].unit
 
 
+def _give_places(found: Survey) -> None:
+    """Counts the columns from the left or, if the results clearly stand there, from the right."""
+    backwards = runs_backwards(list(filter(_is_weighed_up, found.profiles)))
+    for each in found.profiles:
+        each.place = len(found.table.columns) - 1 - each.column.index if backwards else each.column.index
+    if backwards:
+        found.table.notes.append(
+            f"{found.table.name}: the results seem to come first, so the columns were judged from right to "
+            "left. Check which are varied."
+        )
+
+
 def _believed(profiles: Sequence[Profile]) -> dict[Profile, Belief]:
-    return beliefs([each for each in profiles if _is_weighed_up(each)])
+    return beliefs(sorted(filter(_is_weighed_up, profiles), key=lambda each: each.place))
 
 
 def _is_weighed_up(profile: Profile) -> bool:
@@ -139,10 +152,10 @@ def _is_weighed_up(profile: Profile) -> bool:
 
 def _end_of_the_settings(profiles: Sequence[Profile], believed: Mapping[Profile, Belief]) -> float:
     """The position of the first sure result after a setting, or of the last goal if that is later."""
-    chosen = [each.column.index for each in believed if believed[each].chosen > 0.5]
-    results = [each.column.index for each in believed if believed[each].chosen < 1 - _SURE]
+    chosen = [each.place for each in believed if believed[each].chosen > 0.5]
+    results = [each.place for each in believed if believed[each].chosen < 1 - _SURE]
     first = min((index for index in results if index > min(chosen, default=0)), default=math.inf)
-    return max([first, *(each.column.index for each in profiles if each.goal)])
+    return max([first, *(each.place for each in profiles if each.goal)])
 
 
 def _judge_the_rest(profiles: Sequence[Profile], believed: Mapping[Profile, Belief]) -> None:
@@ -155,7 +168,7 @@ def _judge_the_rest(profiles: Sequence[Profile], believed: Mapping[Profile, Beli
     steps = [each for each, left in find_left_out(chosen).items() if {"when", "skip_with"} & {*left.keys}]
     for profile in rest:
         chance, why, weight = believed.get(profile, (0.0, "", 0.0))
-        in_place = profile.column.index < end
+        in_place = profile.place < end
         if profile.said:
             profile.judge("setting", "you said so")
         elif profile not in believed:

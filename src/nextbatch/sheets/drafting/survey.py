@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from nextbatch.sheets.files.grids import CellGrid
 from nextbatch.sheets.layout.headers import header_candidates
 from nextbatch.sheets.layout.locate import grids_of
 from nextbatch.sheets.layout.matching import find_column
-from nextbatch.sheets.layout.rows import drop_summaries, keep_where
+from nextbatch.sheets.layout.rows import drop_summaries, is_total, keep_where
 from nextbatch.sheets.layout.table import Column, UserTable, column_of, table_from, table_of_dicts
 from nextbatch.sheets.records import Source, Unread
 from nextbatch.sheets.values.cells import Cell, as_text, is_balance, is_number, is_words
@@ -46,12 +46,15 @@ def survey(
         table = table_of_dicts(source)
     else:
         grid = max(grids, key=lambda grid: _promise(grid, named))
-        grid = grid.transposed() if _is_transposed(grid) else grid
+        turned = _turned(grid)
+        grid = turned or grid
         start, columns = _header(grid)
         if headerless := not columns:
             width = max(map(len, grid.rows), default=0)
             columns = [column_of(index, f"column_{index + 1}") for index in range(width)]
         table = table_from(grid, start, columns, range(len(columns)))
+        if turned:
+            _drop_total(table, named)
         if len(grids) > 1:
             sheet = grid.sheet
             table.notes.append(f"{grid.name}: taken, of {len(grids)} sheets. Choose another with --sheet.")
@@ -86,6 +89,32 @@ def _header(grid: CellGrid) -> tuple[int, list[Column]]:
     return best
 
 
+def _turned(grid: CellGrid) -> CellGrid | None:
+    """The grid with an experiment in each row, if it has one in each column, named on either side."""
+    if len(grid.rows) > MAX_COLUMNS:
+        return None
+    sides = (grid, replace(grid, rows=[row[::-1] for row in grid.rows]))
+    return next((side.transposed() for side in sides if _is_transposed(side)), None)
+
+
+def _drop_total(table: UserTable, named: Collection[str]) -> None:
+    """Passes over a transposed table's last row if it only adds up all above it, as a spreadsheet offers to."""
+    *others, last = table.columns
+    if not is_total(last.header) or any(find_column([last], name) for name in named):
+        return
+    numeric = [column for column in others if _is_numeric(table.cells(column))]
+    numbers = Numbers(replace(table, lenient=True, notes=[]), [*numeric, last])
+    *amounts, total = (
+        np.array([cell if isinstance(cell, float) else 0.0 for cell in numbers.read(column, None)])
+        for column in (*numeric, last)
+    )
+    # The first row may number the experiments.
+    if any(np.allclose(sum(amounts[start:]), total, rtol=1e-3) for start in (0, 1)):
+        table.columns = others
+        table.rows = [row[:-1] for row in table.rows]
+        table.notes.append(f"{table.name}: {last.shown} was passed over, as a total of all rows above it.")
+
+
 def _is_transposed(grid: CellGrid) -> bool:
     """Whether names run down the first column: with units, or with numbers that are alike along each row."""
     rows = [row for row in grid.rows[: MAX_COLUMNS + 1] if len(row) - row.count(None) > 2]
@@ -104,8 +133,9 @@ def _is_transposed(grid: CellGrid) -> bool:
 
 
 def _is_series(names: list[str]) -> bool:
-    """Whether names only count, as S1, S2 or A, B, C do."""
-    return len({re.sub(r"\d+|\b[A-Z]$", "#", name) for name in names}) == 1
+    """Whether names only count, as S1, S2 or A, B, C do. Among many, one such as `Remarks` may differ."""
+    patterns = Counter(re.sub(r"\d+|\b[A-Z]$", "#", name) for name in names)
+    return bool(names) and max(patterns.values()) >= len(names) - (len(names) >= 8)
 
 
 def _with_units(headers: list[str]) -> int:

@@ -1,6 +1,6 @@
 """The chance that each column was chosen, from its clues and its place.
 
-People keep what they chose on the left and what they measured on the right. So the columns are a hidden
+Most people keep what they chose on the left and what they measured on the right. So the columns are a hidden
 Markov chain of two zones, in which any one column may be out of place.
 """
 
@@ -16,6 +16,7 @@ _FIRST_ZONE = np.array([0.97, 0.03])
 _ROLE_IN_ZONE = np.array([[0.97, 0.03], [0.02, 0.98]])  # (zone, role): a column is seldom out of place.
 _RESULTS_BEGIN, _AT_A_GOAL, _SETTINGS_RESUME = 0.1, 0.3, 0.02  # Odds against staying in the zone.
 _ONE_MORE_RESULT = 0.7  # The odds for each result that comes before the first goal.
+_MOST_WEIGHT, _CLEARLY_BACKWARDS = 7.0, 8.0
 
 
 class Belief(NamedTuple):
@@ -36,6 +37,27 @@ def beliefs(profiles: Sequence[Profile]) -> dict[Profile, Belief]:
         profile: Belief(chance, _why(clues[profile], chance > 0.5), weight)
         for profile, chance, weight in zip(profiles, chances.tolist(), weights.tolist(), strict=True)
     }
+
+
+def runs_backwards(profiles: Sequence[Profile]) -> bool:
+    """Whether the columns divide into settings and then results clearly better when read from the right."""
+    if len(profiles) < 3:
+        return False
+    forwards, backwards = _weights(profiles), _weights(profiles[::-1])
+    # A table that opens with its mixture or closes with a result runs forwards, whatever lies between.
+    if forwards[0] == _MOST_WEIGHT or max(forwards[-1], backwards[0]) <= 0:
+        return False
+    return _best_division(backwards) > _best_division(forwards) + _CLEARLY_BACKWARDS
+
+
+def _weights(profiles: Sequence[Profile]) -> np.ndarray:
+    clues = clues_of(profiles)
+    return np.clip([weight_of(each, clues[each]) for each in profiles], -_MOST_WEIGHT, _MOST_WEIGHT)
+
+
+def _best_division(weights: np.ndarray) -> float:
+    """The weight of the clues that agree with the best border between the zones, less that of the others."""
+    return float((2 * weights.cumsum()[:-1] - weights.sum()).max())
 
 
 def _posterior(weights: np.ndarray, first_goal: int) -> np.ndarray:

@@ -19,6 +19,10 @@ _SUMMARY = re.compile(
 )
 
 
+def is_total(name: str) -> bool:
+    return bool((summary := _SUMMARY.fullmatch(name)) and summary[1])
+
+
 def drop_summaries(table: UserTable, labels: Collection[str] = ()) -> None:
     """Remove totals, averages, ruled lines and repeats of the header. No label is taken for such a word."""
     headers = [folded(column.header) for column in table.columns]

@@ -68,6 +68,29 @@ def test_what_cannot_be_meant_is_refused(cli, line, cause):
     assert cause in cli(line, 2).err
 
 
+@pytest.mark.parametrize("name", ["lab.txt", "lab.dat", "lab"])
+def test_a_table_is_told_from_a_spec_by_its_content(cli, name):
+    Path(name).write_text(TABLE.replace(",", "\t"), "utf-8")
+    assert "--max NAME" in cli(f"suggest {name}", 2).err
+    Path(name).write_text(spec := "seed = 1\nsettings.x.range = [0, 1]\ntargets.y.goal = 'max'\n")
+    assert "new-1" in cli(f"suggest {name} -n 1").out
+    Path(name).write_text(spec + "budget = \n")
+    assert "not valid TOML" in cli(f"suggest {name}", 2).err
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("suggest absent.csv --max Gloss -o batch.pdf", "written as .csv or .xlsx"),
+        ("suggest absent.toml absent.csv -o nowhere/batch.csv", "no folder"),
+        ("suggest lab.csv --max Absent -o lab.csv", "reads that file"),
+        ("draft absent.csv -o nowhere/spec.toml", "no folder"),
+    ],
+)
+def test_the_output_is_checked_before_the_table_is_read(cli, line, cause):
+    assert cause in cli(line, 2).err
+
+
 @pytest.mark.parametrize(("typed", "varied"), [("huh\ns\n", True), ("i\n", False)])
 def test_a_terminal_is_asked_about_unsure_columns(cli, typed, varied):
     printed = cli("draft lab.csv --max Gloss --result Haze", typed=typed)

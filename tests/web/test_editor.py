@@ -119,6 +119,24 @@ def test_values_and_rules_follow_a_new_name_in_the_form_and_in_the_text(campaign
     tab.says("There is nothing new in this table")
 
 
+def test_values_rules_and_properties_follow_a_new_label(campaign, tab):
+    spec = spec_dict(campaign.spec)
+    spec["settings"]["Mould"] = {"choices": ["Cu", "snad"]}
+    spec["properties"] = {"Cu": {"most": 800}, "snad": {"most": 900}}
+    spec["rules"] = ["T <= Mould.most", "if Mould == 'snad' then T <= snad.most - 100"]
+    campaign.change_spec(spec)
+    campaign.tell([{"Fe": 50, "Ni": 50, "Cr": 0, "T": 500, "Mould": "snad", "hardness": 200}])
+    tab.goto("/setup")
+    tab.enter({"Mould choices": "Cu\nsand"})
+    tab.press("Save the setup")
+    tab.holds({"What became of snad": ""})
+    tab.enter({"What became of snad": "sand"})
+    tab.press("Save the setup")
+    assert campaign.experiments()["Mould"].tolist() == ["sand"]
+    assert campaign.spec.rules[1] == "if Mould == 'sand' then T <= sand.most - 100"
+    assert spec_dict(campaign.spec)["properties"] == {"Cu": {"most": 800}, "sand": {"most": 900}}
+
+
 def test_an_earlier_value_is_chosen_from_a_menu_and_can_be_corrected(campaign, tab, tmp_path):
     (sheet := tmp_path / "mine.csv").write_text(SHEET)
     campaign.tell(sheet)

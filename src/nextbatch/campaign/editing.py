@@ -6,6 +6,7 @@ from typing import Any
 
 from nextbatch.campaign.imports.merging import merged
 from nextbatch.campaign.imports.telling import read
+from nextbatch.campaign.impossible import notes_on
 from nextbatch.campaign.own_designs import as_typed, renewed
 from nextbatch.campaign.receipt import Receipt
 from nextbatch.campaign.screening import is_vouched_for
@@ -32,6 +33,9 @@ def edit(ledger: Ledger, kind: str, ids: Iterable[str], change: Edit, note: str 
                 receipt.changed.append({"id": old.id, "row": None, "cells": cells})
             else:
                 receipt.skipped.append({"id": old.id, "row": None, "why": "nothing to change"})
+        receipt.notes += notes_on(
+            writer.state.spec, ((writer.state.experiments[new.id], new) for new in versions)
+        )
         if versions:
             receipt.event = writer.append(kind, "", versions).number
     return receipt

@@ -4,20 +4,27 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from nextbatch.campaign.predicting import predictions, whole_recipes
 from nextbatch.campaign.receipt import Receipt
 from nextbatch.campaign.store.experiment import Experiment
 from nextbatch.campaign.store.ledger import Ledger
 from nextbatch.campaign.store.state import State
 from nextbatch.campaign.typed import alone
+from nextbatch.data.best import WEIGHING_SLACK
 from nextbatch.errors import InputError
 from nextbatch.sheets import Source, read_records
+from nextbatch.space.quantities import values_of
+from nextbatch.space.region import region_of
 from nextbatch.space.weighing import Weighing
+from nextbatch.spec.schema import Spec
 
 USER = "user"  # Who proposed such a design.
 GRAMS = " (g)"
 # What a proposal says that holds whatever the amounts are.
 _OF_ANY_RECIPE = ("proposed_by", "candidate_row", "well", "measure")
+_OF_ITS_LIKE = ("extrapolates", "promises")  # And what holds but for a weighing error.
 
 
 def add(ledger: Ledger, table: Source) -> Receipt:
@@ -46,12 +53,27 @@ def add(ledger: Ledger, table: Source) -> Receipt:
 
 
 def renewed(state: State, old: Experiment, new: Experiment) -> Experiment:
-    """A pending design whose recipe was altered gets new predictions, and loses the reasons for the old."""
-    if new.status != "pending" or not new.proposal or new.design == old.design:
+    """A pending design whose recipe was altered gets new predictions, and loses the reasons for the old.
+
+    If its results come along with a mere weighing error, what was said of it still holds.
+    """
+    if "pending" not in (old.status, new.status) or not new.proposal or new.design == old.design:
         return new
-    kept = {key: new.proposal[key] for key in _OF_ANY_RECIPE if key in new.proposal}
+    slight = _is_as_planned(state.spec, new)
+    if slight and new.status != "pending":
+        return new
+    kept = {
+        key: new.proposal[key] for key in (*_OF_ANY_RECIPE, *_OF_ITS_LIKE * slight) if key in new.proposal
+    }
     whole = new.design.keys() >= (new.planned or old.design).keys()
     return replace(new, proposal=kept | (_predicted(state, [dict(new.design)])[0] if whole else {}))
+
+
+def _is_as_planned(spec: Spec, experiment: Experiment) -> bool:
+    made, planned = values_of(spec, [experiment.design, experiment.planned or experiment.design])
+    region = region_of(spec)
+    slack = np.where([bool(axis.labels) for axis in region.grid.axes], 0, np.ptp(region.bounds, axis=0))
+    return bool(np.isclose(made, planned, rtol=0, atol=WEIGHING_SLACK * slack, equal_nan=True).all())
 
 
 def as_typed(state: State, experiment: Experiment, values: Mapping[str, Any]) -> dict[str, Any]:

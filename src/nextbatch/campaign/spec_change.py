@@ -67,18 +67,20 @@ def change_spec(
     ledger: Ledger, source: SpecSource, earlier: Mapping[str, Any], renamed: renaming.Names
 ) -> Receipt:
     spec = usable_spec(source, ledger.state().spec.seed)
-    renamed = {old: new for old, new in renamed.items() if old != new}
+    given = {old: new for old, new in renamed.items() if old != new}
     receipt = Receipt("spec")
     past_specs = ledger.specs()
     with ledger.writing() as writer:
         state = writer.state
         stored = {name for experiment in state.experiments.values() for name in cells_of(experiment)}
+        renamed, labels = renaming.labels_apart(given, state.spec, spec, state.experiments.values())
         renaming.check_renaming(renamed, state.spec, spec, stored)
         spec = renaming.with_old_headers(spec, renamed)
         old, new = spec_dict(state.stated or state.spec), spec_dict(spec)
         altered = [key for key in {**old, **new} if old.get(key) != new.get(key)]
         _check_meanings([*past_specs, state.spec], spec, list(state.experiments.values()), renamed)
         rows = [renaming.renamed_experiment(row, renamed) for row in state.experiments.values()]
+        rows = [renaming.renamed_experiment(row, labels) for row in rows]
         filling = _earlier_values(state, spec, rows, earlier, renamed)
         versions = [filled for row in rows if (filled := assuming(row, filling)) is not row]
         if not (altered or versions or renamed):
@@ -86,11 +88,12 @@ def change_spec(
             return receipt
         kept = not versions and not renamed and BOOKKEEPING.issuperset(altered)
         memory = state.memory if kept else renaming.renamed_memory(scales_only(state.memory), renamed)
-        if renamed:
-            writer.append(renaming.RENAME, json.dumps(renamed, ensure_ascii=False), [])
+        for change in (renamed, labels):
+            if change:
+                writer.append(renaming.RENAME, json.dumps(change, ensure_ascii=False), [])
         receipt.event = writer.append("spec", ", ".join(altered), versions, spec=spec, memory=memory).number
     receipt.notes += [f"Changed the spec's {', '.join(altered)}."] if altered else []
-    receipt.notes += [f"{old} is now {new}, with all its values." for old, new in renamed.items()]
+    receipt.notes += [f"{old} is now {new}, with all its values." for old, new in given.items()]
     receipt.notes += outdated_designs(spec, ledger.state().experiments.values())
     if versions:
         receipt.notes += [

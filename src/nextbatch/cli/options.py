@@ -14,7 +14,7 @@ CampaignPath = Annotated[Path, Argument(metavar="CAMPAIGN", help="The campaign f
 SpecPath = Annotated[
     Path, Argument(metavar="SPEC", help="A TOML file: what may be made, and what is wanted.")
 ]
-TablePath = Annotated[Path, Argument(metavar="TABLE", help="A .csv, .tsv, .xlsx, .xls or .ods file.")]
+TablePath = Annotated[Path, Argument(metavar="TABLE", help="A workbook, or a text file such as a .csv.")]
 Ids = Annotated[list[str], Argument(metavar="ID...", help="Ids, or your own labels.")]
 
 Json = Annotated[bool, Option("--json", help="Print JSON, for programs.")]

@@ -20,20 +20,25 @@ class Destination:
 
     def check(self, campaign: "Campaign", *inputs: Path | None) -> None:
         """Call before any design becomes pending."""
+        path = self.check_path(campaign.path, *inputs)
+        if path and not self.force and path.stat().st_size and (loss := _loss(campaign, path)):
+            raise InputError(f"{path}: not overwritten, as {loss}. Choose another name, or use --force.")
+
+    def check_path(self, *inputs: Path | None) -> Path | None:
+        """The part of `check` that needs no campaign. Returns the file that would be written over, if any."""
         from nextbatch.sheets import check_output
 
         if self.file == "-" and self.as_json:
             raise InputError("`-o -` and `--json` both write to standard output. Choose one.")
         if self.file is None or self.file == "-":
-            return
+            return None
         path = Path(self.file)
         check_output(path)
         if not path.exists():
-            return
-        if any(other and other.exists() and path.samefile(other) for other in (campaign.path, *inputs)):
+            return None
+        if any(other and other.exists() and path.samefile(other) for other in inputs):
             raise InputError(f"{path}: this command reads that file, so it will not write over it.")
-        if not self.force and path.stat().st_size and (loss := _loss(campaign, path)):
-            raise InputError(f"{path}: not overwritten, as {loss}. Choose another name, or use --force.")
+        return path
 
     def deliver(self, table: "Table", json_rows: object = None) -> bool:
         """Returns whether standard output is still free for a reader."""

@@ -33,6 +33,8 @@ def draft(
     path = Path(output) if output and output != "-" else None
     if path and path.exists() and (not force or (table.exists() and path.samefile(table))):
         raise InputError(f"{path}: this file exists. Choose another name, or use --force on an old spec.")
+    if path and not path.parent.is_dir():
+        raise InputError(f"{path}: cannot be written: there is no folder {path.parent}.")
     said = d.Said.of(max, min, setting, result, ignore)
     drafted = d.settled_draft(table, said, not json, sheet=sheet, where=o.pairs(where), encoding=encoding)
     if path:
@@ -71,7 +73,7 @@ def spec(
         Option(metavar="NAME=VALUE", help="What a new setting was in the experiments so far, or `unknown`."),
     ] = None,
     rename: Annotated[
-        list[str] | None, Option(metavar="OLD=NEW", help="A variable or target whose values follow its name.")
+        list[str] | None, Option(metavar="OLD=NEW", help="A variable, target or label whose values follow.")
     ] = None,
     review: o.Review = True,
     json: o.Json = False,

@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument
 
@@ -15,7 +15,8 @@ from nextbatch.cli.results import BlankRows, Encoding
 from nextbatch.cli.terminal import note, progress_bar
 from nextbatch.errors import InputError
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
+if TYPE_CHECKING:
+    from nextbatch.campaign import Campaign
 
 
 def suggest(
@@ -48,19 +49,18 @@ def suggest(
     said = d.Said.of(max, min, setting, result, ignore)
     reading: dict[str, Any] = {"sheet": sheet, "where": o.pairs(where), "encoding": encoding}
     said_before: list[str] = []
-    if said.goals or said.roles or spec.suffix.lower() in _TABLE_SUFFIXES:
+    destination = Destination(output, json, force)
+    destination.check_path(spec, table, candidates)
+    if said.goals or said.roles or not (campaign := _campaign_of(spec, reading)):
         _check_drafting(spec, table, said)
         drafted, table = d.settled_draft(spec, said, not json, **reading), spec
         campaign, said_before = Campaign.create(drafted.data["spec"] | {"seed": 0}), drafted.notes
         reading |= {"sheet": drafted.sheet, "lenient": True}
-    else:
-        campaign = Campaign.create(spec)
+    destination.check(campaign)
     if table:
         take_in = partial(campaign.tell, table, **reading)
         receipt = take_in(blank=blank or (None if json else ask_about_blank_rows(take_in)))
         note(*(text for text in reading_notes(campaign, receipt) if text not in said_before))
-    destination = Destination(output, json, force)
-    destination.check(campaign, table, candidates)
     with progress_bar("Choosing designs") as progress:
         batch = suggestion(
             campaign,
@@ -74,6 +74,23 @@ def suggest(
             progress=progress,
         )
     deliver(batch, destination)
+
+
+def _campaign_of(file: Path, reading: dict[str, Any]) -> "Campaign | None":
+    """A campaign with this spec, or None if the file is a table. Its content decides, as for any table."""
+    from nextbatch.campaign import Campaign
+    from nextbatch.sheets import draft
+
+    try:
+        return Campaign.create(file)
+    except InputError as as_a_spec:
+        if file.suffix.lower() == ".toml":
+            raise
+        try:
+            draft(file, **reading)
+        except InputError:
+            raise as_a_spec from None
+    return None
 
 
 def _check_drafting(first: Path, second: Path | None, said: d.Said) -> None:

@@ -24,7 +24,7 @@ from nextbatch.sheets.values.masses import fill_masses
 from nextbatch.sheets.values.mixtures import MixtureColumns
 from nextbatch.sheets.values.quantities import Numbers
 from nextbatch.sheets.values.results import drop_computed_costs, fill_results
-from nextbatch.sheets.values.settings import fill_settings
+from nextbatch.sheets.values.settings import fill_settings, renew_labels
 from nextbatch.sheets.values.shares import fill_from_formulas
 from nextbatch.sheets.values.weighed import fill_weighed
 from nextbatch.spec.schema import Design, Spec
@@ -51,6 +51,7 @@ def read_records(
     proposal_of: Callable[[str], Proposed | None] = lambda id: None,
     labels: Container[str] = (),
     units_of: Callable[[], Mapping[str, str | None]] = dict,
+    old_labels: Mapping[str, Mapping[str, str]] | None = None,
     results_expected: bool = True,
     lenient: bool = False,
 ) -> Reading:
@@ -61,6 +62,7 @@ def read_records(
     `proposal_of` gives what its batch said, which tells the cells that were typed over from our own.
     A row whose id is one of the user's own `labels` may leave out all of them.
     `units_of` gives the units in which earlier tables gave the names that have none in the spec.
+    `old_labels` gives, by setting, what each label that has been renamed is called now.
     Without `results_expected`, as for candidates, nothing is said of targets that have no column.
     If `lenient`, a recipe's cell that is no number is noted and left unknown, where it would be refused.
     """
@@ -71,6 +73,7 @@ def read_records(
     keep_where(table, where or {}, headers)
     drop_remarks(table, matches, spec)
     add_columns(table, matches, spec, given or {})
+    renew_labels(spec.settings, table, matches.columns, old_labels or {})
 
     records = _identified(table, matches)
     stored = [recipe_of(record.id) if recipe_of and record.id else None for record in records]

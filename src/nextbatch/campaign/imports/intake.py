@@ -11,6 +11,7 @@ from nextbatch.campaign.imports.blank_rows import (
 from nextbatch.campaign.imports.changed_rows import Changed, ChangedRows
 from nextbatch.campaign.imports.matching import Matching
 from nextbatch.campaign.imports.merging import merged, outdated_cells
+from nextbatch.campaign.impossible import notes_on
 from nextbatch.campaign.receipt import Receipt
 from nextbatch.campaign.store.experiment import Experiment, cells_of, differences, same_value
 from nextbatch.campaign.store.ledger import Writer
@@ -51,6 +52,9 @@ class Intake:
             self._take_history(history, Matching(state.spec, others, history), changed)
         self.receipt.blank_in_doubt = self._blank_rows.in_doubt
         self.receipt.notes += self._blank_rows.notes(self.source)
+        changes = ((state.experiments.get(id), new) for id, new in self.versions.items())
+        self.impossible = notes_on(state.spec, changes)
+        self.receipt.notes += self.impossible
         if self._outdated:
             self.receipt.notes.append(
                 f"Passed over values that have since been corrected: {some(self._outdated)}. "

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -13,11 +13,12 @@ from nextbatch.campaign.imports.changed_rows import Changed
 from nextbatch.campaign.imports.intake import Intake
 from nextbatch.campaign.imports.other_campaign import as_table, is_campaign_file
 from nextbatch.campaign.receipt import Receipt
+from nextbatch.campaign.store.experiment import Experiment
 from nextbatch.campaign.store.ledger import Ledger, Request
 from nextbatch.campaign.store.state import State
 from nextbatch.errors import InputError
 from nextbatch.limits import MAX_ROWS
-from nextbatch.sheets import Reading, Source, Upload, read_records
+from nextbatch.sheets import Reading, Record, Source, Upload, read_records
 from nextbatch.sheets.records import Proposed
 from nextbatch.spec.schema import Design
 
@@ -66,15 +67,41 @@ def tell(ledger: Ledger, table: Source, options: Options, *, dry_run: bool, key:
         )
         if dry_run:
             return Intake(state, reading, options.changed, options.blank).receipt
+        predicted = _with_new_predictions(state, reading, options)
         with ledger.writing() as writer:
             if answer := writer.answer(request):
                 return Receipt(**answer)
             if writer.state.spec != state.spec or _units_changed(reading, writer.state):
                 continue
-            receipt = Intake(writer.state, reading, options.changed, options.blank).commit(writer)
+            intake = Intake(writer.state, reading, options.changed, options.blank)
+            for id, new in predicted.items():
+                if id in intake.versions and intake.versions[id].design == new.design:
+                    intake.versions[id] = replace(intake.versions[id], proposal=new.proposal)
+            receipt = intake.commit(writer)
             if request:
                 writer.keep_answer(request, receipt.as_dict())
             return receipt
+
+
+def _with_new_predictions(state: State, reading: Reading, options: Options) -> dict[str, Experiment]:
+    """The pending designs whose recipes the table alters. It may fit a model, so no transaction is open."""
+    from nextbatch.campaign.own_designs import renewed
+
+    def alters(record: Record) -> bool:
+        old = state.identified(record)
+        return bool(
+            old and old.proposal and old.status == "pending" and {**old.design, **record.design} != old.design
+        )
+
+    if not any(map(alters, reading.records)):
+        return {}
+    versions = Intake(state, reading, options.changed, options.blank).versions
+    renewals = {
+        id: renewed(state, state.experiments[id], new)
+        for id, new in versions.items()
+        if id in state.experiments
+    }
+    return {id: new for id, new in renewals.items() if new is not versions[id]}
 
 
 def _units_changed(reading: Reading, state: State) -> bool:
@@ -104,6 +131,7 @@ def read(state: State, table: Source | Reading, **options: Any) -> Reading:
         proposal_of=proposal_of,
         labels=state.labelled,
         units_of=lambda: state.units,
+        old_labels=state.old_labels,
         **options,
     )
 

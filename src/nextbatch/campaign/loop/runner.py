@@ -151,11 +151,12 @@ class Loop:
             try:
                 with self.campaign.ledger.writing() as writer:
                     reading = reading_of(writer.state, id, evaluation.result())
-                    Intake(writer.state, reading, "correct").commit(writer, "run")
+                    intake = Intake(writer.state, reading, "correct")
+                    intake.commit(writer, "run")
             except (InputError, Crash) as error:
                 crash = error
             else:
-                self._say(reading.notes)
+                self._say([*reading.notes, *intake.impossible])
                 _stop_at_misspelling(writer.state, id, evaluation.result())
         if crash and not self.stopping and not isinstance(crash, KeyboardInterrupt):
             reason = (

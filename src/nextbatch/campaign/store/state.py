@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from nextbatch.campaign.renaming import Labels, old_labels
 from nextbatch.campaign.store.experiment import UNDONE, Event, Experiment, cells_of
 from nextbatch.data.history import History, Memory
 from nextbatch.errors import InputError
@@ -33,6 +34,7 @@ class State:
     stated: Spec | None = None  # As it was given. In `spec`, a cost that was ever told is measured.
     tag: str = ""  # Ends the ids given out from here, so that no copy of the file gives out the same.
     candidates: Sequence[Record] = ()  # The listed recipes that batches are chosen from, if any.
+    old_labels: Labels = field(default_factory=dict)  # Tables that people keep may still have them.
 
     def new_id(self, offset: int) -> str:
         return self._id(self.issued + offset + 1, self.tag)
@@ -173,6 +175,7 @@ class State:
             stated=stated,
             tag=self.tag,
             candidates=self.candidates,
+            old_labels=old_labels(self.old_labels, events),
         )
 
     def _history_with(

@@ -98,7 +98,7 @@ def _turned(grid: CellGrid) -> CellGrid | None:
 
 
 def _drop_total(table: UserTable, named: Collection[str]) -> None:
-    """Passes over a transposed table's last row if it only adds up all above it, as a spreadsheet offers to."""
+    """Passes over a transposed table's last row if it only adds up all above it."""
     *others, last = table.columns
     if not is_total(last.header) or any(find_column([last], name) for name in named):
         return

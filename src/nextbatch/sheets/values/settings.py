@@ -56,6 +56,22 @@ def fill_settings(
             _fill_numbers(name, setting, numbers, columns[name], records, stored)
 
 
+def renew_labels(
+    settings: Mapping[str, Setting],
+    table: UserTable,
+    columns: Mapping[str, Column],
+    old_labels: Mapping[str, Mapping[str, str]],
+) -> None:
+    """Puts today's label in each cell that has a former one, unless the spec lists that one again."""
+    for name in old_labels.keys() & settings.keys() & columns.keys():
+        listed, at = settings[name].labels or [], columns[name].index
+        keys = {label_key(label) for label in listed}
+        former = {label_key(old): new for old, new in old_labels[name].items()}
+        for row in table.rows:
+            if (cell := row[at]) is not None and (key := label_key(as_text(cell))) not in keys:
+                row[at] = former.get(key, cell)
+
+
 def _fill_numbers(
     name: str,
     setting: Setting,

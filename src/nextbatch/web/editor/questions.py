@@ -9,6 +9,8 @@ from nextbatch.campaign.store.state import State
 from nextbatch.digits import exact
 from nextbatch.space.quantities import left_out_of
 from nextbatch.spec.schema import Spec
+from nextbatch.web.editor.outline import Outline
+from nextbatch.web.editor.references import labels_of
 from nextbatch.web.pages.forms import Fields, blaming, field_of, variable_in
 
 
@@ -22,10 +24,11 @@ class Earlier(NamedTuple):
 
 
 class Vanished(NamedTuple):
-    """Is this name, which has values, now one of the new ones?"""
+    """Is this name or label, which has values, now one of the new ones?"""
 
     name: str
     successors: list[str]
+    is_label: bool = False
 
 
 def assumed(state: State) -> list[Earlier]:
@@ -65,6 +68,22 @@ def vanished(state: State, spec: Spec, renamed: Names) -> list[Vanished]:
         if old in stored and old not in spec.units and old not in renamed
     )
     return [question for question in found if question.successors]
+
+
+def vanished_labels(state: State, outline: Outline) -> list[Vanished]:
+    """Labels are lines of one box, so a changed one shows only as one gone and one come."""
+    successors: dict[str, list[str]] = {}
+    for row in outline.of_kind("setting"):
+        name = row.was or row["name"]
+        if not (name in state.spec.settings and (before := state.spec.settings[name].labels)):
+            continue
+        stored = {each.design.get(name) for each in state.experiments.values()}
+        stored |= {each.design.get(name) for each in state.candidates}
+        now = labels_of(row)
+        if come := [label for label in now if label not in before and label not in stored]:
+            for gone in (label for label in before if label in stored and label not in now):
+                successors[gone] = list(dict.fromkeys([*successors.get(gone, ()), *come]))
+    return [Vanished(label, come, is_label=True) for label, come in successors.items()]
 
 
 def earlier_values(spec: Spec, asked: list[Earlier], renamed: Names, form: Fields) -> dict[str, float | str]:

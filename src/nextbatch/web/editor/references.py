@@ -6,7 +6,7 @@ from typing import Any
 
 from nextbatch.campaign.renaming import Names, rekeyed
 from nextbatch.spec.language.names import any_name
-from nextbatch.web.editor.boxes import shown
+from nextbatch.web.editor.boxes import labels, shown
 from nextbatch.web.editor.entries import data_of
 from nextbatch.web.editor.outline import Entry, Outline, Row
 
@@ -33,6 +33,31 @@ def follow(outline: Outline, names: Names) -> None:
         for key in ("columns", "prices", "properties") if row.kind != "setting" else ():
             if isinstance(row.entry.get(key), dict):
                 row.entry[key] = rekeyed(row.entry[key], names)
+
+
+def labels_of(setting: Row) -> list[str]:
+    kind = setting["kind"]
+    return labels(setting[kind]) if kind == "choices" else [setting[kind]] if kind == "fixed" else []
+
+
+def follow_labels(outline: Outline, names: Names) -> None:
+    """Gives renamed labels their properties and, where no setting still has the old one, their rules."""
+    in_use = {label for row in outline.of_kind("setting") for label in labels_of(row)}
+    gone = {old: new for old, new in names.items() if old not in in_use}
+    for table in outline.tables():
+        for old in names.keys() & table.keys():
+            table[names[old]] = table[old] | table.get(names[old], {})
+            if old in gone and old not in outline.defined:
+                del table[old]
+
+    def renamed(found: re.Match[str]) -> str:
+        new = gone.get(found[0][1:-1])
+        return found[0] if new is None else f'"{new}"' if "'" in new else f"'{new}'"
+
+    for row in outline.of_kind(*_EXPRESSIONS):
+        row.texts[_EXPRESSIONS[row.kind]] = re.sub(_LABEL, renamed, row[_EXPRESSIONS[row.kind]])
+    if owners := {old: new for old, new in gone.items() if old not in outline.defined}:
+        rewrite(outline, rf"(?<![\w.])(?:{any_name(owners)})(?=\.)", owners)
 
 
 def rewrite(outline: Outline, pattern: str, names: Names) -> None:

@@ -1,13 +1,14 @@
 """The editor of the spec: it starts a campaign, or changes one."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from fastapi import APIRouter, Request
 from starlette.responses import RedirectResponse, Response
 
 from nextbatch.campaign import Campaign, Receipt
-from nextbatch.campaign.renaming import renamings, with_old_headers
+from nextbatch.campaign.renaming import names_and_labels, renamings, with_old_headers
 from nextbatch.campaign.store.state import State
 from nextbatch.errors import InputError
 from nextbatch.spec.file import spec_dict
@@ -16,6 +17,7 @@ from nextbatch.web.editor import properties, questions
 from nextbatch.web.editor.boxes import BOXES
 from nextbatch.web.editor.checking import Faulty
 from nextbatch.web.editor.entries import Faults
+from nextbatch.web.editor.references import follow_labels
 from nextbatch.web.editor.session import Editing
 from nextbatch.web.pages.conflicts import decided, seen_in
 from nextbatch.web.pages.forms import Fields, Posted, field_of
@@ -136,21 +138,36 @@ def _start(bench: Bench, editing: Editing, form: Fields) -> Response:
 def _change(campaign: Campaign, state: State, editing: Editing, form: Fields) -> Receipt:
     if (current := _stated(state)) != editing.base:
         since = renamings(event for event in campaign.ledger.events() if event.number > seen_in(form))
-        editing.catch_up(current, list(since.values()))
+        editing.catch_up(current, [names_and_labels(change)[0] for change in since.values()])
         form["seen"] = str(state.event.number)
         raise InputError(
             "Someone else has changed the setup meanwhile. Their changes and yours are now both in the form. "
             "Check them, and save again."
         )
+    # Labels come first, since rules and properties that have the old one make no valid spec.
+    editing.vanished = questions.vanished_labels(state, editing.outline)
+    _require_answers("became", editing.vanished, form)
+    if editing.rows:
+        follow_labels(editing.rows, _became(editing.vanished, form))
     spec = editing.spec()
     renamed = editing.renamed(spec)
-    editing.vanished = questions.vanished(state, spec, renamed)
-    renamed |= {each.name: new for each in editing.vanished if (new := form[field_of("became", each.name)])}
+    editing.vanished += questions.vanished(state, spec, renamed)
+    renamed |= _became(editing.vanished, form)
     editing.new_settings = questions.new_settings(state, spec, renamed)
-    for group, asked in (("became", editing.vanished), ("earlier", editing.new_settings)):
-        if any(field_of(group, question.name) not in form for question in asked):
-            raise InputError("Answer the question above, and save again.")
+    _require_answers("became", editing.vanished, form)
+    _require_answers("earlier", editing.new_settings, form)
     earlier = questions.earlier_values(
         spec, [*questions.assumed(state), *editing.new_settings], renamed, form
     )
     return campaign.change_spec(spec, earlier=earlier, renamed=renamed)
+
+
+def _require_answers(
+    group: str, asked: Sequence[questions.Vanished | questions.Earlier], form: Fields
+) -> None:
+    if any(field_of(group, question.name) not in form for question in asked):
+        raise InputError("Answer the question above, and save again.")
+
+
+def _became(vanished: Sequence[questions.Vanished], form: Fields) -> dict[str, str]:
+    return {each.name: new for each in vanished if (new := form[field_of("became", each.name)])}

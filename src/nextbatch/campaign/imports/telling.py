@@ -88,7 +88,7 @@ def _with_new_predictions(state: State, reading: Reading, options: Options) -> d
     from nextbatch.campaign.own_designs import renewed
 
     def alters(record: Record) -> bool:
-        old = state.identified(record)
+        old = state.find(record.id or "")
         return bool(
             old and old.proposal and old.status == "pending" and {**old.design, **record.design} != old.design
         )

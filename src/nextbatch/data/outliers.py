@@ -90,11 +90,13 @@ class Neighbourhood:
             squares += values[:, column, None] != values[:, column]
         np.fill_diagonal(squares, np.inf)
 
-        left, each = squares.copy(), np.arange(len(values))
-        self.nearest = np.empty((len(values), NEIGHBOURS), int)
-        for place in range(NEIGHBOURS):
-            self.nearest[:, place] = left.argmin(axis=1)
-            left[each, self.nearest[:, place]] = np.inf
+        each, taken = np.arange(len(values)), []
+        for _ in range(NEIGHBOURS):  # Each is struck out in turn and put back, which spares a large copy.
+            taken.append((nearest := squares.argmin(axis=1), squares[each, nearest]))
+            squares[each, nearest] = np.inf
+        for nearest, square in reversed(taken):
+            squares[each, nearest] = square
+        self.nearest = np.column_stack([nearest for nearest, _ in taken])
 
     @cached_property
     def isolation(self) -> np.ndarray:

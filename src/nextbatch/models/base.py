@@ -9,7 +9,7 @@ from nextbatch.models.sources import Trust
 
 
 class Model(Protocol):
-    """Predicts true values on the latent scale. A subclass inherits the last five methods."""
+    """Predicts true values on the latent scale. A subclass inherits the last six methods."""
 
     scale: Scale
     noise: float  # The variance that measuring adds.
@@ -27,6 +27,10 @@ class Model(Protocol):
 
     def mean(self, values: np.ndarray) -> np.ndarray:
         return self.predict(values)[0]
+
+    def has_learned_from(self, values: np.ndarray) -> np.ndarray:
+        """Marks those of the measured designs whose results it uses. Of a long table, that may be a few."""
+        return np.ones(len(values), bool)
 
     def sketch(self) -> "Model":
         """A quicker approximation to search on, or the model itself if it is quick enough."""

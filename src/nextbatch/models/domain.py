@@ -53,6 +53,8 @@ class Domain:
 
     def excess(self, values: np.ndarray, reach: float = 1) -> np.ndarray:
         """How far each design lies outside the domain, once that is stretched by `reach`. Inside, it is 0."""
+        if np.isinf(reach) and not self.has_ties:
+            return np.zeros(len(values))
         points = self._expanded(self.features(values))
         excess = self._broken_ties(points)
         if np.isinf(reach):
@@ -66,9 +68,10 @@ class Domain:
         if reach == 1:
             beyond = np.maximum(np.maximum(self._low - points, points - self._high) - 1e-9, 0)
             pinches = (self._low + 1e-9 < points) & (points < self._least_used - 1e-9)
-            met = self._conditions(points)
-            excess += (BEYOND_RANGE * beyond + PINCH * pinches)[:, self._free].sum(axis=1)
-            excess += AVOIDED_PAIR * ((met @ self._avoided) * met).sum(axis=1) / 2  # Each pair is met twice.
+            excess += (BEYOND_RANGE * beyond + PINCH * pinches) @ self._free
+            if self._avoided.any():
+                met = self._conditions(points)
+                excess += AVOIDED_PAIR * ((met @ self._avoided) * met).sum(axis=1) / 2  # Each is met twice.
         else:  # However closely the recipes huddle, a small step away from them is within reach.
             steps = _nearest(points[:, self._free], self._rows[:, self._free])[1]
             excess = np.minimum(excess, self._broken_ties(points) + np.maximum(steps / SMALL_STEP - reach, 0))
@@ -105,6 +108,8 @@ class Domain:
 
     def _expanded(self, points: np.ndarray) -> np.ndarray:
         """With a column for each label."""
+        if not self._labels:
+            return points
         flags = [points[:, [column]] == labels for column, labels in self._labels]
         return np.hstack([points[:, ~self.features.categorical], *flags])
 
@@ -168,6 +173,8 @@ class Domain:
         return bool(self._ties.size)
 
     def _broken_ties(self, points: np.ndarray) -> np.ndarray:
+        if not self.has_ties:
+            return np.zeros(len(points))
         first, second = (points[:, columns] <= self._low[columns] + 1e-9 for columns in self._ties)
         return (first != second).sum(axis=1, dtype=float)
 

@@ -1,13 +1,14 @@
 """Turns designs into the inputs of a model: numbers from about 0 to 1, whatever the user's units."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from nextbatch.data.history import History
 from nextbatch.data.scales import is_geometric
+from nextbatch.jit import jit
 from nextbatch.models.described import Block, blocks_of
 from nextbatch.space.space import space_of
 from nextbatch.spec.schema import Spec
@@ -59,7 +60,15 @@ def _skip_flags(spec: Spec) -> Encoder:
 
 def _descriptors(block: Block) -> Encoder:
     ends = np.full((2, len(block.names)), np.nan) if block.ends is None else block.ends
-    return Encoder(block.names, block.encode, ends, weights=block.weights)
+
+    @lru_cache(maxsize=1)  # The model of each target asks for the same designs in turn.
+    def remembered(values: bytes, shape: tuple[int, ...]) -> np.ndarray:
+        return block.encode(np.frombuffer(values).reshape(shape))
+
+    def encode(values: np.ndarray) -> np.ndarray:
+        return remembered(values.astype(float).tobytes(), values.shape)
+
+    return Encoder(block.names, encode, ends, weights=block.weights)
 
 
 def _logarithmic(spec: Spec, history: History) -> dict[str, float]:
@@ -129,19 +138,24 @@ class Features:
 
     def distances(self, values: np.ndarray, others: np.ndarray) -> np.ndarray:
         """(values, others): how far apart designs are, where a variable's whole span counts 1."""
-        from scipy.spatial.distance import cdist
-
-        a, b, labels = self(values), self(others), self.categorical
-        squares = cdist(a[:, ~labels], b[:, ~labels], "sqeuclidean") if not labels.all() else 0
-        if labels.any():
-            squares = squares + labels.sum() * cdist(a[:, labels], b[:, labels], "hamming")
-        return np.sqrt(squares)
+        return _distances(self(values), self(others).T.copy(), self.categorical)
 
     def _unscaled(self, values: np.ndarray) -> np.ndarray:
         if len(self._encoders) == 1:
             return self._encoders[0].encode(values)
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.hstack([encoder.encode(values) for encoder in self._encoders]).take(self._order, axis=1)
+
+
+@jit
+def _distances(points: np.ndarray, columns: np.ndarray, categorical: np.ndarray) -> np.ndarray:
+    squares = np.zeros((len(points), columns.shape[1]))
+    for p in range(len(points)):
+        for j in range(len(columns)):
+            here, is_label = points[p, j], categorical[j]
+            for i in range(columns.shape[1]):
+                squares[p, i] += 1.0 * (here != columns[j, i]) if is_label else (here - columns[j, i]) ** 2
+    return np.sqrt(squares)
 
 
 def distinct(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

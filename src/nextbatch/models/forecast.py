@@ -140,14 +140,17 @@ def _of_regions(
         distances = np.hstack(
             [distances, features.distances(values, values[[distances.min(axis=1).argmax()]])]
         )
-    region, rows = distances[:, 1:].argmin(axis=1), slice(None, None, 1 + len(values) // MOST_CHECKED)
-    both = np.column_stack(
-        [each for m in (model, sceptic) for each in _measured(model, m.held_out(values, region))]
+    region, rows = (
+        distances[:, 1:].argmin(axis=1),
+        np.arange(len(values)) % (1 + len(values) // MOST_CHECKED) == 0,
     )
+    needed = rows | model.has_learned_from(values)  # The others are neither checked nor to be held out.
+    held = (m.held_out(values[needed], region[needed]) for m in (model, sceptic))
+    both = np.column_stack([each for truth in held for each in _measured(model, truth)])[rows[needed]]
     outcomes = model.scale.to_latent(results[rows])
     usable = np.isfinite(outcomes)
     weights = np.full(usable.sum(), min(REGIONS_WORTH / len(outcomes), 0.5))
-    return Checks(both[rows][usable], outcomes[usable], weights)
+    return Checks(both[usable], outcomes[usable], weights)
 
 
 def _calibrated(checks: Checks) -> tuple[float, float]:

@@ -30,10 +30,16 @@ class Axis:
         return bool(np.isnan(self.values[0]))
 
     def closest(self, values: np.ndarray) -> np.ndarray:
+        order, midpoints = self._ranked
+        levels = order[midpoints.searchsorted(values)]
+        return np.where(np.isnan(values), 0, levels) if self.may_be_blank else levels
+
+    @cached_property
+    def _ranked(self) -> tuple[np.ndarray, np.ndarray]:
+        """The levels from the least value up, and the values halfway between neighbours."""
         order = np.argsort(self.values)[: len(self.values) - self.may_be_blank]
         ascending = self.values[order]
-        levels = order[np.searchsorted((ascending[1:] + ascending[:-1]) / 2, values)]
-        return np.where(np.isnan(values), 0, levels) if self.may_be_blank else levels
+        return order, (ascending[1:] + ascending[:-1]) / 2
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 
 from nextbatch.models.gp.hyperparameters import Hyperparameters, negative_log_prior, prior_bounds
 from nextbatch.models.gp.kernel import NO_WEIGHTS, Kernel
@@ -93,6 +92,8 @@ class NegativeLogPosterior:
 
     def minimise(self, start: np.ndarray, evaluations: int) -> tuple[float, np.ndarray]:
         """Runs L-BFGS-B, and gives the least value found and its vector."""
+        from scipy.optimize import minimize  # Slow to import, and a model that is up to date needs none.
+
         bounds = prior_bounds(len(self.categorical))
         # The loss is far steeper in the powers, and L-BFGS starts out blind to that.
         unit = np.ones(len(start))

@@ -48,23 +48,25 @@ class GPModel(Model):
         return self._with(self.gp.fantasize(self.points(values)), self.seen)
 
     def held_out(self, values: np.ndarray, groups: np.ndarray) -> Normal:
-        gp, seen = self.gp, self.seen
-        recipe = distinct(np.vstack([seen.points, self.points(values)]))[1][len(seen.points) :]
+        gp, seen, recipe = self.gp, self.seen, self._recipes(values)
         known = recipe < len(seen.points)  # The model of a very long table has not seen every row.
         means, noises = seen.pooled(gp.warp(seen.results), measurement_variances(gp.noise, gp.warp, seen))
         mean, sd = np.empty((2, len(values)))
-        mean[~known], sd[~known] = self.predict(values[~known])
+        if not known.all():
+            mean[~known], sd[~known] = self.predict(values[~known])
         rows = np.flatnonzero(known)
-        pairs, pair = np.unique(
-            np.column_stack([groups[rows], recipe[rows]]).astype(int), axis=0, return_inverse=True
-        )
-        (group, out), starts = pairs.T, np.flatnonzero(np.diff(pairs[:, 0], prepend=np.inf))
+        pairs, pair = np.unique(groups[rows].astype(int) * len(means) + recipe[rows], return_inverse=True)
+        group, out = np.divmod(pairs, len(means))
+        starts = np.flatnonzero(np.diff(group, prepend=np.inf))
         error, error_sd = (each[out] for each in gp.leave_one_out())
         for start, end in pairwise([*starts, len(group)]):
             if end - start > 1:
                 error[start:end], error_sd[start:end] = gp.leave_out(out[start:end])
         mean[rows], sd[rows] = (means[out] - error)[pair], (error_sd**2 - noises[out]).clip(0)[pair] ** 0.5
         return mean, sd
+
+    def has_learned_from(self, values: np.ndarray) -> np.ndarray:
+        return self._recipes(values) < len(self.seen.points)
 
     def sketch(self) -> "GPModel":
         return self._sketch if len(self.seen.points) > LARGE_RECIPES else self
@@ -91,6 +93,10 @@ class GPModel(Model):
         return self._with(
             GaussianProcess.conditioned(self.gp.kernel, self.gp.noise, self.gp.warp, seen), seen
         )
+
+    def _recipes(self, values: np.ndarray) -> np.ndarray:
+        """Each design's row among the recipes that were seen, or a number beyond those."""
+        return distinct(np.vstack([self.seen.points, self.points(values)]))[1][len(self.seen.points) :]
 
     def _with(self, gp: GaussianProcess, seen: Observations) -> "GPModel":
         return GPModel(self.features, gp, self.scale, seen, self.guesses)

@@ -64,8 +64,8 @@ class GaussianProcess:
             means.append(between @ self.weights)
             prior = self.kernel.variance + np.einsum("ij,ij->i", basis, basis)
             variances.append(self.triangle.variance_left(prior, between))
-        variance = np.concatenate(variances)
-        return np.concatenate(means) + self.kernel.offset(points), np.sqrt(np.maximum(variance, 1e-12))
+        sd = np.sqrt(np.maximum(np.concatenate(variances), 1e-12))
+        return np.concatenate(means) + self.kernel.offset(points), sd
 
     def joint(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the covariance matrix of the true values."""
@@ -78,7 +78,8 @@ class GaussianProcess:
 
     def leave_out(self, recipes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The errors and their standard deviations, when these recipes are predicted from all the others."""
-        spread = np.linalg.inv(self.inverse_factor[recipes] @ self.inverse_factor[recipes].T)
+        rows = self.inverse_factor[recipes]
+        spread = np.linalg.inv(rows @ rows.T)
         return spread @ self.weights[recipes], spread.diagonal() ** 0.5
 
     def kernel_gradient(self) -> tuple[np.ndarray, np.ndarray]:

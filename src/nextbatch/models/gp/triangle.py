@@ -85,5 +85,8 @@ def _explained(operand: np.ndarray, border: np.ndarray, between: np.ndarray) -> 
 
 
 def _divided(operand: np.ndarray, columns: np.ndarray, transposed: bool) -> np.ndarray:
+    if columns.shape[1] == 1:  # The routines for matrices would first repack the whole triangle.
+        routine = blas.get_blas_funcs("trsv" if len(operand) > MOST_INVERTED else "trmv", (operand,))
+        return routine(operand, columns[:, 0], trans=transposed)[:, None]
     routine = blas.get_blas_funcs("trsm" if len(operand) > MOST_INVERTED else "trmm", (operand,))
     return routine(1.0, operand, columns, trans_a=transposed, overwrite_b=True)

@@ -79,3 +79,16 @@ def test_a_result_beyond_what_is_possible_is_named_however_it_comes(campaign, ca
     assert f"{words} -3 in {second}." in campaign.correct(second, {"Yield": -3}).notes[0]
     nb.optimize(lambda _: 150.0, spec_with("NaH", "KOH"), budget=1)
     assert f"{words} 150" in caplog.text
+
+
+@pytest.mark.parametrize(("value", "perhaps"), [(120, None), (656, 65.6), (-40, 40)])
+def test_a_result_far_beyond_what_is_possible_counts_only_once_confirmed(value, perhaps):
+    campaign = nb.Campaign.create(spec_with("NaH", "KOH"))
+    campaign.tell([{"Base": "KOH", "T": t, "Yield": y} for t, y in ((10, 60), (50, 102), (90, value))])
+    assert campaign.status(refresh=False)["best_measured"][0]["Yield"] == 102
+    (suspect,) = campaign.review()["suspects"]
+    assert (suspect["value"], suspect["perhaps"]) == (value, perhaps)
+    assert "can only be" in suspect["sentence"]
+    campaign.confirm(suspect["id"])
+    assert campaign.review()["suspects"] == []
+    assert campaign.status()["best_measured"][0]["Yield"] == max(value, 102)

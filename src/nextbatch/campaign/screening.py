@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 from zlib import crc32
 
 import numpy as np
 
+from nextbatch.campaign.impossible import Impossible, impossible
 from nextbatch.data.history import History, Memory
 from nextbatch.data.outliers import Outlier, outliers
 from nextbatch.space.quantities import with_computed
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 CLEARED = "screening/cleared"
 VOUCHING = ("confirm", "run")  # The events whose results nobody can have mistyped.
 MOST_NOTED = 3
+Found = TypeVar("Found", Impossible, Outlier)
 
 
 @dataclass(frozen=True)
@@ -32,12 +34,14 @@ class Screened:
 
 def screen(state: "State") -> Screened:
     """Finds the suspects. A model is loaded and fitted only if some outlier has yet to be believed."""
-    doubts = _doubts(state)
-    if not _uncleared(state, doubts):
+    beyond = _impossible(state)
+    doubts = _doubts(state, beyond)
+    if not (beyond or _uncleared(state, doubts)):
         return Screened(state.history)
-    from nextbatch.insight.suspects import judge
+    from nextbatch.insight.suspects import impossible_suspect, judge
 
-    suspects = judge(state.spec, state.history, doubts)
+    suspects = [impossible_suspect(state.spec, *each) for each in beyond]
+    suspects += judge(state.spec, without(state.spec, state.history, [each[:2] for each in beyond]), doubts)
     cells = [(suspect.row, suspect.column) for suspect in suspects]
     cleared = [_mark(state.history, doubt) for doubt in doubts if (doubt.row, doubt.column) not in cells]
     memory = {CLEARED: np.array(cleared, np.int64)}
@@ -46,7 +50,8 @@ def screen(state: "State") -> Screened:
 
 def unchecked(state: "State") -> list[tuple[int, int]]:
     """Gives the row and column of each result that may prove a suspect, and loads no model."""
-    return [(doubt.row, doubt.column) for doubt in _uncleared(state, _doubts(state))]
+    beyond = _impossible(state)
+    return [each[:2] for each in beyond] + [each[:2] for each in _uncleared(state, _doubts(state, beyond))]
 
 
 def without(spec: Spec, history: History, cells: Sequence[tuple[int, int]]) -> History:
@@ -70,8 +75,17 @@ def is_vouched_for(experiment: "Experiment", name: str) -> bool:
     return any(event.kind in VOUCHING and event.number not in undone for event in events)
 
 
-def _doubts(state: "State") -> list[Outlier]:
-    if not (found := outliers(state.spec, state.history)):
+def _impossible(state: "State") -> list[Impossible]:
+    return _not_vouched_for(state, impossible(state.spec, state.history))
+
+
+def _doubts(state: "State", beyond: list[Impossible]) -> list[Outlier]:
+    others = without(state.spec, state.history, [each[:2] for each in beyond])
+    return _not_vouched_for(state, outliers(state.spec, others))
+
+
+def _not_vouched_for(state: "State", found: list[Found]) -> list[Found]:
+    if not found:
         return []
     experiments, names = list(state.experiments.values()), list(state.spec.targets)
     return [each for each in found if not is_vouched_for(experiments[each.row], names[each.column])]

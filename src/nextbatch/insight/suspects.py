@@ -28,6 +28,7 @@ class Suspect(NamedTuple):
     value: float
     expected: float
     perhaps: float | None  # What may have been meant.
+    impossible: bool = False  # Then `expected` is the end of the target's range that it has passed.
 
     def as_dict(self, spec: Spec, ids: Sequence[str]) -> dict[str, Any]:
         id, about = ids[self.row], {"value": self.value, "expected": self.expected, "perhaps": self.perhaps}
@@ -41,10 +42,19 @@ class Suspect(NamedTuple):
     def describe(self, spec: Spec, id: str) -> str:
         name = list(spec.targets)[self.column]
         guess = "" if self.perhaps is None else f" Should it be {number(self.perhaps, 12)}?"
-        return (
-            f"{id}: {name} is {amount(spec, name, self.value, 12)}, where the other results "
-            f"suggest about {amount(spec, name, self.expected)}.{guess}"
-        )
+        against = "where the other results suggest about"
+        if self.impossible:
+            against = f"but can only be {'up' if self.value > self.expected else 'down'} to"
+        value, expected = amount(spec, name, self.value, 12), amount(spec, name, self.expected)
+        return f"{id}: {name} is {value}, {against} {expected}.{guess}"
+
+
+def impossible_suspect(spec: Spec, row: int, column: int, value: float, end: float) -> Suspect:
+    """For a result beyond its target's `possible`. A slipped point is suggested only far beyond it."""
+    low, high = list(spec.targets.values())[column].possible or (-np.inf, np.inf)
+    meant = [slip * value for slip in SLIPS.tolist() if slip < 1 and abs(value) > 2 * abs(end)]
+    perhaps = next((rounded(each, 12) for each in meant if low <= each <= high), None)
+    return Suspect(row, column, value, end, perhaps, impossible=True)
 
 
 def judge(spec: Spec, history: History, outliers: Sequence[Outlier]) -> list[Suspect]:

@@ -14,6 +14,7 @@ from benchmarks.problems import GROUPS, HELD_OUT, NEEDS_DATA, PROBLEMS
 
 TIMINGS = {
     "speed": "peers",
+    "command": "peers",
     "scale": "peers",
     "suggest": "baybe",
     "width": None,
@@ -65,7 +66,7 @@ def ours(
 
 @app.command(name="time", context_settings={"ignore_unknown_options": True}, add_help_option=False)
 def timing(name: str, arguments: Names = None):
-    """Time nextbatch: speed, scale, suggest, width or growth. Each has its own --help."""
+    """Time nextbatch: speed, command, scale, suggest, width or growth. Each has its own --help."""
     _known([name], TIMINGS)
     environments.run_module(TIMINGS[name], f"timing.{name}", *(arguments or []))
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import torch
 from botorch.acquisition.analytic import _log_ei_helper
+from botorch.fit import fit_gpytorch_mll
 from botorch.models import MultiTaskGP, SingleTaskGP
 from botorch.optim.fit import fit_gpytorch_mll_scipy
 from gpytorch.mlls import ExactMarginalLogLikelihood
@@ -32,6 +33,17 @@ class Botorch:
     def pick(self, tried):
         if not self.sources and len(tried) < RANDOM_STARTS:
             return int(self.order[len(tried)])
+        model = self.fitted(tried)
+        left = np.setdiff1d(np.arange(len(self.case.y)), tried)
+        with torch.no_grad():
+            # One posterior for all rows gives the scores of LogExpectedImprovement, in far less time.
+            posterior = model.posterior(self.points[left])
+            scores, sd = posterior.mean, posterior.variance.sqrt()
+            if tried:
+                scores = _log_ei_helper((scores - self.case.y[tried].max()) / sd) + sd.log()
+        return int(left[scores.argmax()])
+
+    def fitted(self, tried):
         model = self.model(tried)
         model.load_state_dict(self.hyperparameters, strict=False)
         steps = WARM_STEPS if self.hyperparameters else FRESH_STEPS
@@ -42,14 +54,7 @@ class Botorch:
             model = self.model(tried)
             model.load_state_dict(self.hyperparameters, strict=False)
         self.hyperparameters = {name: value.detach() for name, value in model.named_parameters()}
-        left = np.setdiff1d(np.arange(len(self.case.y)), tried)
-        with torch.no_grad():
-            # One posterior for all rows gives the scores of LogExpectedImprovement, in far less time.
-            posterior = model.posterior(self.points[left])
-            scores, sd = posterior.mean, posterior.variance.sqrt()
-            if tried:
-                scores = _log_ei_helper((scores - self.case.y[tried].max()) / sd) + sd.log()
-        return int(left[scores.argmax()])
+        return model
 
 
 class MultiTask(Botorch):
@@ -70,6 +75,15 @@ class MultiTask(Botorch):
         return super().pick(tried)
 
 
+class MultiTaskAfresh(MultiTask):
+    """With BoTorch's default fit at each ask."""
+
+    def fitted(self, tried):
+        model = self.model(tried)
+        fit_gpytorch_mll(ExactMarginalLogLikelihood(model.likelihood, model))
+        return model
+
+
 class Magpie(Botorch):
     def encoded(self):
         from matminer.featurizers.composition import ElementProperty
@@ -85,7 +99,7 @@ class Magpie(Botorch):
 
 
 class Baybe:
-    """The default campaign: with a task parameter for related work, and substance parameters for SMILES."""
+    """The default campaign: a task parameter for related work, and substances or descriptors for labels."""
 
     def __init__(self, case, sources, seed):
         from baybe import Campaign
@@ -108,13 +122,17 @@ class Baybe:
             self.campaign.add_measurements(source.assign(study=f"study {number}"))
 
     def _parameter(self, column):
-        from baybe.parameters import CategoricalParameter, NumericalDiscreteParameter, SubstanceParameter
+        from baybe import parameters
 
+        name, values = column.name, sorted(set(column))
         if pd.api.types.is_numeric_dtype(column):
-            return NumericalDiscreteParameter(column.name, sorted(set(column)))
-        if column.name in self.case.properties:
-            return SubstanceParameter(column.name, {smiles: smiles for smiles in sorted(set(column))})
-        return CategoricalParameter(column.name, sorted(set(column)))
+            return parameters.NumericalDiscreteParameter(name, values)
+        known = pd.DataFrame(self.case.properties.get(name, {})).T.reindex(values)
+        if "smiles" in known:
+            return parameters.SubstanceParameter(name, known.smiles.to_dict())
+        if (varied := known.nunique() > 1).any():
+            return parameters.CustomDiscreteParameter(name, known.loc[:, varied])
+        return parameters.CategoricalParameter(name, values)
 
     def pick(self, tried):
         if len(tried) < len(self.starts):

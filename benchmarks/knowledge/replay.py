@@ -31,6 +31,7 @@ METHODS = {
             ("shuffled", "ours:Explained", "shuffled"),
             ("reversed", "ours:Explained", "reversed"),
             ("botorch", "peers:MultiTask", None),
+            ("botorch-afresh", "peers:MultiTaskAfresh", None),
             ("baybe", "peers:Baybe", None),
         )
     },

@@ -81,6 +81,12 @@ def test_a_source_guides_the_first_batch_which_stays_varied(ours):
     assert verdicts(campaign) == {"Source = model": "untested"}
 
 
+def test_before_any_result_of_ours_a_study_is_taken_at_its_word():
+    recipes = rows(30, 4)
+    predicted = told(rows(80, 0, "last year")).predict(recipes.drop(columns="y")).y_pred
+    assert np.polyfit(recipes.y, predicted, 1)[0] == pytest.approx(1, abs=0.15)
+
+
 def test_our_failures_outweigh_a_source_that_vouches_for_them():
     campaign = told(simulated())
     failed = campaign.ask(2)

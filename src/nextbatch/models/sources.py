@@ -16,7 +16,7 @@ Kind = Literal["related", "prior", "result"]
 
 # A weight before any result, as a mean and a standard deviation. Sources of a kind share it.
 EXPECTED_WEIGHT: dict[Kind, tuple[float, float]] = {
-    "related": (0.6, 0.8),
+    "related": (1.0, 0.8),  # Any narrower, and a source that points the wrong way is found out too late.
     "prior": (0.7, 0.6),
     "result": (0.0, 0.8),
 }

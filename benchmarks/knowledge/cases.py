@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from benchmarks.problems.tables import data, lpbf_table, olympus
+from benchmarks.problems.tables import data, element_shares, lpbf_table, olympus
 
 SOURCE_ROWS = 60
 TOP_SHARE = 0.02
@@ -106,18 +106,8 @@ def oer(plate):
 
 
 def formulas(file, formula, target):
-    """Rows whose formula or result cannot be read are left out."""
-    from pymatgen.core import Composition, Element
-
-    table, rows = pd.read_csv(data(file)), []
-    for text, result in zip(table[formula], pd.to_numeric(table[target], errors="coerce"), strict=True):
-        try:
-            shares = Composition(text).fractional_composition.get_el_amt_dict()
-        except ValueError:
-            continue
-        if np.isfinite(result) and all(map(Element.is_valid_symbol, shares)):
-            rows.append({name: round(share, 6) for name, share in shares.items()} | {"y": result})
-    table = pd.DataFrame(rows).fillna(0).sort_index(axis=1)
+    table = element_shares(file, formula, target)
+    table = table.round(dict.fromkeys(table.columns.drop("y"), 6))
     return _case(table, parts=list(table.columns.drop("y")))
 
 

@@ -11,6 +11,7 @@ from benchmarks.knowledge.cases import FORMULAS, HELD_OUT, LABELS, PAIRS, RELATE
 from benchmarks.knowledge.replay import BUDGET, FOLDER, METHODS
 
 STUDIES = RELATED | PAIRS
+AFTER = np.array([10, 20, 40])
 # A method, what it is compared with, and on which cases.
 COMPARISONS = [
     *(
@@ -19,6 +20,7 @@ COMPARISONS = [
         for comparison in (
             (f"nextbatch-{count}", "alone", STUDIES),
             (f"nextbatch-{count}", f"botorch-{count}", STUDIES),
+            (f"nextbatch-{count}", f"botorch-afresh-{count}", STUDIES),
             (f"nextbatch-{count}", f"baybe-{count}", STUDIES),
             (f"shuffled-{count}", "alone", STUDIES),
             (f"reversed-{count}", "alone", STUDIES),
@@ -43,9 +45,13 @@ def _typical(table, column):
     return np.exp(np.log(table.groupby("problem")[column].mean()).mean())
 
 
-def compared(method, other, names):
+def paired(method, other, names):
     both = kept(method).merge(kept(other), on=["problem", "seed"], suffixes=("", "_other"))
-    if (both := both[both.problem.isin(list(names))]).empty:
+    return both[both.problem.isin(list(names))]
+
+
+def compared(method, other, names):
+    if (both := paired(method, other, names)).empty:
         return {}
     held, rng = both[both.problem.isin(HELD_OUT)], np.random.default_rng(0)
 
@@ -72,19 +78,29 @@ def compared(method, other, names):
     }
 
 
-def best_found(method):
-    """The mean percentage of a table that is better than the best so far, in the runs that were whole."""
-    table = kept(method)
-    table = table[(table.curve.map(len) == BUDGET) & table.problem.isin(list(STUDIES))]
-    seeds = table.groupby("seed").problem.transform("size")
-    curves = np.array(table.curve[seeds >= len(RELATED)].tolist()).reshape(-1, BUDGET) / 100
-    after = {f"after {n}": curves[:, :n].min(axis=1).mean() for n in (10, 20, 40)} if len(curves) else {}
-    return after and {"method": method, "runs": len(curves), **after}
+def best_found(method, other, names):
+    """After some experiments, for each method: the percentage of runs that have a recipe of the top 2 %, and
+    the mean percentage of a table that is better than the best so far.
+
+    The second takes only seeds whose runs are all whole: elsewhere, a run is whole because it found nothing.
+    """
+    if (both := paired(method, other, names)).empty:
+        return {}
+    is_whole = (both.curve.map(len) == BUDGET) & (both.curve_other.map(len) == BUDGET)
+    whole = both[is_whole.groupby(both.seed).transform("all")]
+    found = {"method": method, "beside": other, "whole runs": len(whole)}
+    for end in ("", "_other"):
+        found[f"at the top{end}"] = [round(100 * (both[f"needed{end}"] <= n).mean()) for n in AFTER]
+        if len(whole):
+            better = np.minimum.accumulate(whole[f"curve{end}"].tolist(), axis=1).mean(axis=0) / 100
+            found[f"better{end}"] = better[AFTER - 1].round(1)
+    return found
 
 
 if __name__ == "__main__":
-    for rows in ([compared(*each) for each in COMPARISONS], map(best_found, METHODS)):
-        print(pd.DataFrame(filter(None, rows)).round(2).to_string(index=False), end="\n\n")
+    for measure in (compared, best_found):
+        rows = filter(None, (measure(*each) for each in COMPARISONS))
+        print(pd.DataFrame(rows).round(2).to_string(index=False), end="\n\n")
     print(
         pd.DataFrame({name: kept(name).groupby("problem").needed.mean() for name in METHODS})
         .round(1)

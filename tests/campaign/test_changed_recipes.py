@@ -52,6 +52,14 @@ def test_a_label_takes_only_a_new_name_of_the_spec(campaign, new, cause):
         campaign.change_spec(spec_with("KOH", "DBU"), renamed={"NaH": new})
 
 
+def test_a_new_spec_names_what_it_lacks_and_what_it_sets_apart(campaign):
+    spec = spec_with("NaH", "KOH", "DBU") | {"properties": {"NaH": {"pKa": 35}, "KOH": {"pKa": 16}}}
+    notes = campaign.change_spec(spec | {"rules": ["T >= 50"]}).notes
+    assert "DBU has no pKa" in notes[1]
+    assert "no longer counted" in notes[2] and notes[2].count(campaign.state().prefix) == 2
+    assert len(campaign.change_spec(spec | {"rules": ["T >= 50"], "budget": 9}).notes) == 1
+
+
 @pytest.mark.parametrize(("step", "result", "renewed"), [(100, None, True), (100, 9, True), (1, 9, False)])
 def test_an_amount_typed_over_in_a_sheet_gets_its_own_prediction(campaign, tmp_path, step, result, renewed):
     campaign.propose(1).write(sheet := tmp_path / "batch.csv")

@@ -93,3 +93,11 @@ def test_standard_output_is_utf8_whatever_the_locale(spec, monkeypatch):
     monkeypatch.setattr("sys.stdout", output := io.TextIOWrapper(io.BytesIO(), "ascii"))
     write_table("-", spec, ["El"], [ROW])
     assert output.buffer.getvalue().decode() == "El (%)\n1.234 ± 0.5\n"
+
+
+def test_a_workbook_shows_predictions_to_three_digits_and_keeps_all(spec, tmp_path):
+    row = {"Al": 1.23456, "YS_pred": 1452.1256, "YS_sd": 6.69264, "p_meets": 0.99321}
+    write_table(tmp_path / "a.xlsx", spec, list(row), [row])
+    cells = openpyxl.load_workbook(tmp_path / "a.xlsx").active[2]
+    assert [cell.number_format for cell in cells] == ["General", "0", "0.00", "0.000"]
+    assert [cell.value for cell in cells] == list(row.values())

@@ -105,6 +105,20 @@ def test_a_spec_survives_json_and_toml_in_its_order():
         assert (again, again.variables) == (spec, spec.variables)
 
 
+def test_a_printed_spec_takes_a_further_target_at_its_end():
+    text = spec_text(load_spec({"settings": {"x": {"range": [0, 1]}}, "targets": {"y": {"goal": "max"}}}))
+    assert [*parse_spec(text + 'x = { goal = "min" }').targets] == ["y", "x"]
+    for line in ('rules = ["x <= 1"]', "budget = 20"):
+        with pytest.raises(InputError, match="belongs at the top"):
+            parse_spec(text + line)
+
+
+def test_bounds_between_two_steps_name_the_step():
+    blend = {"step": 1, "parts": {"A": [0, 100], "B": [0.1, 0.5]}}
+    with pytest.raises(InputError, match=r"parts\.B: no multiple of the step, 1,"):
+        load_spec({"mixtures": {"blend": blend}, "targets": {"y": {"goal": "max"}}})
+
+
 @pytest.mark.parametrize("name", ["spec.md", "rules.md"])
 def test_the_documented_spec_can_be_satisfied(name):
     page = (Path(__file__).parents[2] / "docs" / name).read_text(encoding="utf-8")

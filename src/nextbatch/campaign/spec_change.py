@@ -16,6 +16,7 @@ from nextbatch.campaign.store.experiment import Experiment, cells_of
 from nextbatch.campaign.store.ledger import Ledger
 from nextbatch.campaign.store.state import State, some
 from nextbatch.chemistry.units import SAME, conversion
+from nextbatch.data.best import counting, reasons_apart
 from nextbatch.errors import InputError, did_you_mean
 from nextbatch.limits import MAX_NUMBER
 from nextbatch.space.objections import objections
@@ -24,6 +25,7 @@ from nextbatch.space.region import region_of
 from nextbatch.space.shelves import shelves
 from nextbatch.spec.file import SpecSource, load_spec, spec_dict
 from nextbatch.spec.language.built_in import built_in
+from nextbatch.spec.materials import members, stated_properties
 from nextbatch.spec.schema import Spec, Value
 
 # What models have learnt does not depend on these.
@@ -94,6 +96,7 @@ def change_spec(
         receipt.event = writer.append("spec", ", ".join(altered), versions, spec=spec, memory=memory).number
     receipt.notes += [f"Changed the spec's {', '.join(altered)}."] if altered else []
     receipt.notes += [f"{old} is now {new}, with all its values." for old, new in given.items()]
+    receipt.notes += [*_lacking_properties(state.spec, spec), *_newly_forbidden(state, ledger.state())]
     receipt.notes += outdated_designs(spec, ledger.state().experiments.values())
     if versions:
         receipt.notes += [
@@ -101,6 +104,40 @@ def change_spec(
             for name, value in filling.items()
         ]
     return receipt
+
+
+def _lacking_properties(before: Spec, spec: Spec) -> list[str]:
+    """Names the new parts and labels that lack a property which all the others have."""
+    notes, earlier = [], before.mixtures | before.settings
+    for owner, section in (spec.mixtures | spec.settings).items():
+        known = {name: stated_properties(spec, name, section).keys() for name in members(section)}
+        old = (
+            [known.pop(name) for name in members(earlier[owner]) if name in known] if owner in earlier else []
+        )
+        shared = set.intersection(*map(set, old)) if len(old) > 1 else set()
+        for name, has in known.items():
+            if lacking := sorted(shared - has):
+                loss = (
+                    "the cost is no longer worked out"
+                    if "price" in lacking
+                    else "the model may do without it"
+                )
+                notes.append(
+                    f"{name} has no {some(lacking)}, unlike the others of {owner}. Until it has, {loss}."
+                )
+    return notes
+
+
+def _newly_forbidden(before: State, after: State) -> list[str]:
+    """Says so if results that could be the best no longer can."""
+    if len(before.history) != len(after.history):  # Another writer has come between.
+        return []
+    counted = counting(before.spec, before.history)
+    return [
+        f"Now {reason}, so no longer counted for the best: {some(ids)}. The model still learns from them."
+        for reason, rows in reasons_apart(after.spec, after.history).items()
+        if (ids := list(compress(after.experiments, rows & counted)))
+    ]
 
 
 def outdated_designs(spec: Spec, experiments: Iterable[Experiment]) -> list[str]:

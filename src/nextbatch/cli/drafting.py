@@ -29,7 +29,7 @@ _HEADINGS = {
     "computed": "Computed",
     "property": "Properties",
     "result": "Results",
-    "label": "Labels",
+    "label": "Names and records",
     "ignored": "Not used",
 }
 

@@ -20,6 +20,7 @@ Units = Mapping[str, str | None]
 FORMATS = (".csv", ".xlsx")
 # A spreadsheet program runs such text in a CSV as a formula, unless an apostrophe leads it.
 FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
+_ESTIMATE = re.compile(r".*_(pred|sd)|p_meets|p_success")
 
 
 def headers_of(spec: Spec, columns: Iterable[str], units: Units | None = None) -> list[str]:
@@ -68,7 +69,7 @@ def table_bytes(
     """The content of a `.csv` or `.xlsx` file."""
     headers, cells = headers_of(spec, columns, units), _cells(columns, rows)
     if suffix.lower() == ".xlsx":
-        return _workbook(headers, cells)
+        return _workbook(headers, cells, [bool(_ESTIMATE.fullmatch(name)) for name in columns])
     text = _csv_text(headers, cells, line_end="\r\n")
     # Excel takes a file for UTF-8 only if it starts with a byte order mark, which plain ASCII can do without.
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
@@ -103,13 +104,18 @@ class _AllDigits(float):
         return repr(float(self))
 
 
-def _workbook(headers: Sequence[str], rows: Iterable[Sequence[float | str | None]]) -> bytes:
+def _workbook(
+    headers: Sequence[str], rows: Iterable[Sequence[float | str | None]], estimates: Sequence[bool]
+) -> bytes:
+    """The columns marked in `estimates` are shown to three digits, and keep all of them."""
     import xlsxwriter
 
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         sheet = book.add_worksheet("Experiments")
         bold = book.add_format({"bold": True, "bottom": 1})
+        patterns = ("0", "0.0", "0.00", "0.000", "0.0000", "0.00E+00")
+        shown = [book.add_format({"num_format": pattern}) for pattern in patterns]
         for column, header in enumerate(headers):
             sheet.write_string(0, column, header, bold)
             sheet.set_column(column, column, max(len(header) + 2, 12 if column == 0 else 8))
@@ -117,7 +123,10 @@ def _workbook(headers: Sequence[str], rows: Iterable[Sequence[float | str | None
         for row, cells in enumerate(rows, 1):
             for column, cell in enumerate(cells):
                 if isinstance(cell, float):
-                    sheet.write_number(row, column, _AllDigits(cell))
+                    decimals = min(max(2 - math.floor(math.log10(abs(cell) or 100)), 0), len(shown) - 1)
+                    sheet.write_number(
+                        row, column, _AllDigits(cell), shown[decimals] if estimates[column] else None
+                    )
                 elif cell:
                     sheet.write_string(row, column, cell)  # Plain write() would turn "=1+1" into a formula.
     return content.getvalue()

@@ -15,6 +15,7 @@ from nextbatch.errors import InputError
 from nextbatch.files import decode, read_bytes
 from nextbatch.limits import MAX_SPEC_BYTES, check_bytes
 from nextbatch.spec.schema import Spec
+from nextbatch.spec.text import toml_text
 
 SpecSource = Spec | Mapping[str, Any] | str | PathLike[str]
 # Gives the table of properties at a path, with at least the rows that it has for these parts or labels.
@@ -94,9 +95,7 @@ def spec_dict(spec: Spec) -> dict[str, Any]:
 
 
 def spec_text(spec: Spec) -> str:
-    import tomli_w
-
-    return tomli_w.dumps(spec_dict(spec))
+    return toml_text(spec_dict(spec))
 
 
 def _with_tables(data: Mapping[str, Any], read_table: TableReader | None, folder: Path) -> Mapping[str, Any]:
@@ -141,7 +140,11 @@ def _validated(data: Mapping[str, Any], name: str, lines: Sequence[str]) -> Spec
     except ValidationError as error:
         faults: dict[tuple[str, ...], str] = {}
         for detail in error.errors():
-            faults.setdefault(*_fault(detail, data))
+            keys, cause = _fault(detail, data)
+            # In TOML, whatever follows a [section] belongs to it.
+            if len(keys) > 1 and keys[-1] in Spec.model_fields and detail["type"] == "model_type":
+                cause = f"'{keys[-1]}' belongs at the top of the spec, before the first [section]."
+            faults.setdefault(keys, cause)
     messages = []
     for keys, cause in list(faults.items())[:_FAULTS_SHOWN]:
         line = _line_of(keys, lines)

@@ -135,8 +135,17 @@ class Mixture(Section):
                     part,
                 )
             if self.least_if_present(part) > bounds[1] > 0:
-                cause = f"{part} could never be present: its upper bound is only {bounds[1]:g}."
+                cause = (
+                    f"{part} could never be present: it must then be at least "
+                    f"{self.least_if_present(part):g}, and its upper bound is only {bounds[1]:g}."
+                )
                 raise Inconsistent(cause, "min_if_present")
+            if (
+                self.step
+                and math.ceil(min(bounds[0] / self.step, 1e15) - 1e-6) > bounds[1] / self.step + 1e-6
+            ):
+                cause = f"no multiple of the step, {self.step:g}, lies within these bounds. Use a finer one."
+                raise Inconsistent(cause, "parts", part)
         named: dict[str, Iterable[str]] = {
             "balance": [] if self.balance is None else [self.balance],
             "min_if_present": self.min_if_present if isinstance(self.min_if_present, dict) else [],

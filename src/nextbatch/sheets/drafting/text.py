@@ -1,12 +1,10 @@
 """Writes a draft as commented TOML."""
 
-import json
-import re
 import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from nextbatch.sheets.values.cells import as_text
+from nextbatch.spec.text import toml_line, toml_value
 
 _WIDTH = 108
 
@@ -22,26 +20,31 @@ def spec_text(data: dict[str, Any], table: str, rows: int, doubts: Sequence[str]
         lines += _comment(f"UNSURE: {doubt}")
     if "header" in spec:
         lines += ["", *_comment("The table has no header. To rename a column, do so here and below.")]
-        lines.append(_line("header", spec["header"]))
+        lines.append(toml_line("header", spec["header"]))
     if "rules" in spec:
-        lines += ["", "rules = [  # As in the table.", *(f"  {_value(rule)}," for rule in spec["rules"]), "]"]
+        lines += [
+            "",
+            "rules = [  # As in the table.",
+            *(f"  {toml_value(rule)}," for rule in spec["rules"]),
+            "]",
+        ]
     else:
         lines += ["", '# rules = ["A + B <= 50"]']
     for name, entry in spec["mixtures"].items():
         lines += ["", f"[mixtures.{name}]", *_comment(comments[name])]
-        lines += [_line(key, value) for key, value in entry.items() if key != "parts"]
-        lines += ["", f"[mixtures.{name}.parts]", *(_line(*part) for part in entry["parts"].items())]
+        lines += [toml_line(key, value) for key, value in entry.items() if key != "parts"]
+        lines += ["", f"[mixtures.{name}.parts]", *(toml_line(*part) for part in entry["parts"].items())]
     lines += ["", "[settings]"]
     for name, entry in spec["settings"].items():
-        lines += [*_comment(comments.get(name, "")), _line(name, entry)]
+        lines += [*_comment(comments.get(name, "")), toml_line(name, entry)]
     if data["optional"]:
         lines += ["", *_comment("These may be settings too. Take away the # to use one.")]
-        lines += [f"# {_line(*setting)}" for setting in data["optional"].items()]
+        lines += [f"# {toml_line(*setting)}" for setting in data["optional"].items()]
     if data["ignored"]:
         lines += ["", *_comment(f"Columns not used: {'; '.join(data['ignored'])}")]
     for section in ("properties", "computed"):
         if section in spec:
-            lines += ["", f"[{section}]", *(_line(*entry) for entry in spec[section].items())]
+            lines += ["", f"[{section}]", *(toml_line(*entry) for entry in spec[section].items())]
     return "\n".join([*lines, "", *_targets(data)]) + "\n"
 
 
@@ -53,30 +56,18 @@ def _targets(data: dict[str, Any]) -> list[str]:
         "weight."
     )
     others = [
-        f"# {_line(name, {'goal': 'max'} | entry)}  # {data['comments'][name]}"
+        f"# {toml_line(name, {'goal': 'max'} | entry)}  # {data['comments'][name]}"
         for name, entry in data["targets"].items()
         if name not in wanted
     ]
-    return ["[targets]", *(_line(*target) for target in wanted.items()), *(advice if others else ()), *others]
+    return [
+        "[targets]",
+        *(toml_line(*target) for target in wanted.items()),
+        *(advice if others else ()),
+        *others,
+    ]
 
 
 def _comment(text: str) -> list[str]:
     printable = "".join(letter if letter.isprintable() else " " for letter in text)
     return [f"# {line}" for line in textwrap.wrap(printable, _WIDTH, break_on_hyphens=False)]
-
-
-def _line(key: str, value: Any) -> str:
-    return f"{key if re.fullmatch(r'[A-Za-z0-9_-]+', key) else _value(key)} = {_value(value)}"
-
-
-def _value(value: Any) -> str:
-    """TOML on one line, which tomli-w does not write for a table or a list."""
-    if isinstance(value, dict):
-        return f"{{ {', '.join(_line(*item) for item in value.items())} }}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_value, value))}]"
-    return (
-        as_text(value)
-        if isinstance(value, float)
-        else json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
-    )

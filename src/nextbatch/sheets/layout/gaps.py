@@ -217,4 +217,5 @@ def report_unread(
                 if bounded
                 else "It is kept as text, and left out of the model."
             )
+            + " If the recipe failed, write 'failed'." * (kind == "text" and name in spec.measured)
         )

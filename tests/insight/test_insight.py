@@ -6,6 +6,7 @@ import pytest
 from insight.simulated import SPEC, hill, simulated, text_of, told
 
 import nextbatch as nb
+from nextbatch import Campaign
 from nextbatch.data.objectives import Goals
 from nextbatch.insight.prospects import Bar, chances
 from nextbatch.models import fit as fitting
@@ -16,11 +17,19 @@ def test_a_reason_names_the_nearest_experiment_the_change_and_the_gain():
     campaign = told([*simulated(), {"a": 5, "b": 5, "c": 5, "y": hill(5, 5, 5)}])
     nearest = campaign.experiments()["id"].iloc[-1]
     [row] = campaign.propose(1, candidates=[{"a": 5.5, "b": 5, "c": 5}]).rows
-    assert row["reason"].startswith(f"Refines {nearest}: a from 5 to 5.5 K. Predicted against it: y +0.")
+    assert row["reason"].startswith(f"Refines {nearest}: a from 5 to 5.5 K. Predicted: y from ")
     gain = campaign.state().experiments[row["id"]].proposal["gain"]["y"]
     assert gain == pytest.approx(0.75, abs=0.1)
     assert campaign.pending().rows[0]["reason"] == row["reason"]
     assert campaign.ask(1, repeat=nearest)["reason"][0].startswith(f"Repeats {nearest}.")
+
+
+def test_a_reason_names_another_study_and_compares_no_result_with_it():
+    settings = {"a": {"range": [0, 9], "step": 0.5}, "source": {"fixed": "lab"}}
+    campaign = Campaign.create({"seed": 1, "settings": settings, "targets": {"y": {"goal": "max"}}})
+    campaign.tell([{"a": a, "source": "model", "y": -((a - 6) ** 2)} for a in range(10)])
+    [row] = campaign.propose(1, fix={"a": 9}).rows
+    assert row["reason"] == f"Repeats {campaign.experiments()['id'][9]} (source = model)."
 
 
 def test_a_design_far_from_all_results_explores():

@@ -216,7 +216,7 @@ def test_pins_hold_and_are_checked():
     designs = sampled(Space(spec, {"Hom_Temp": "1400", "Al": 5, "Anneal_Time": 0}), 20)
     assert {(d["Hom_Temp"], d["Al"], d["Anneal_Temp"]) for d in designs} == {(1400, 5, 0)}
     for pins, cause in [
-        ({"Al": 0.5}, "do not allow"),
+        ({"Al": 0.5}, "it can be 0, 1, 1.1 and so on, up to 16"),
         ({"Hom_temp": 1}, "Hom_Temp"),
         ({"Co": 30, "Ni": 30}, "Co . Ni"),
     ]:

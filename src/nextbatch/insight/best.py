@@ -85,7 +85,8 @@ def describe(
 
     lines = [line(entry) for entry in evenly(found, MOST_NAMED)]
     if goals.pareto:
-        return ["With the noise taken out, the front runs through:", *lines]
+        some = ", among others" if len(found) > len(lines) else ""
+        return [f"With the noise taken out, the front runs through these{some}:", *lines]
     if not whole or not len(measured := best_rows(goals, history, history.measured)):
         return lines
     best, chosen = measured[0], ids.index(found[0]["id"])

@@ -139,6 +139,8 @@ def describe(spec: Spec, name: str, found: dict[str, Any]) -> str:
         how = f"with their near relatives, in {found['families']:,} families,"
     errors = f"On {recipes} held out {how} it is typically off by {error}, "
     errors += f"against {baseline} for guessing the mean"
+    if found["verdict"] == "nothing" and found["error"] < FAIR * found["baseline_error"]:
+        return f"{name}: the model is not proven yet. {errors}, but luck could do that. Do not rely on it."
     if found["verdict"] == "nothing":
         return f"{name}: the model knows nothing yet. {errors}. Do not rely on its predictions."
     covered = f"{100 * found['coverage']:.0f} % of results fall in its 90 % intervals"

@@ -10,7 +10,7 @@ import numpy as np
 
 from nextbatch.data.history import History, Memory
 from nextbatch.data.objectives import Goals
-from nextbatch.digits import listed, number, rounded
+from nextbatch.digits import listed, number
 from nextbatch.insight.words import amount
 from nextbatch.models.surrogate import Surrogate
 from nextbatch.models.threads import one_thread
@@ -18,6 +18,7 @@ from nextbatch.space.quantities import compute, values_of
 from nextbatch.spec.schema import Design, Spec, label_code
 
 MOST_CHANGES = 4
+SLIGHT = 0.002  # Of the results' interquartile range.
 CHUNK_CELLS = 2_000_000
 SMALL_STEP = 0.2  # A design refines a recipe if it is no further away, with each variable's span counting 1.
 
@@ -36,24 +37,36 @@ def explain(
         rows, distances = _nearest(surrogate, history, list(wanted), values)
         predicted = {name: median for name, (median, _) in surrogate.predict(values).predicted.items()}
         predicted |= compute(spec, [name for name in wanted.values() if name in spec.exact], values)
+    known = {column: each[np.isfinite(each)] for column, each in enumerate(history.results[history.ours].T)}
+    spreads = {c: np.ptp(np.quantile(known[c], [0.25, 0.75])) for c in wanted if len(known[c])}
     reasons = []
     for index, row in enumerate(rows):
         changes = _changes(surrogate, history.values[row], values[index])
         move = "repeats" if not changes else "explores" if distances[index] > SMALL_STEP else "refines"
+        nearest = ids[row] + (f" ({history.study[row]})" if history.study[row] else "")
         opening = {
-            "repeats": f"Repeats {ids[row]}.",
-            "refines": f"Refines {ids[row]}: {changes}.",
-            "explores": f"Explores. Nearest is {ids[row]}: {changes}.",
+            "repeats": f"Repeats {nearest}.",
+            "refines": f"Refines {nearest}: {changes}.",
+            "explores": f"Explores. Nearest is {nearest}: {changes}.",
         }[move]
         gains = {name: predicted[name][index] - history.results[row, c] for c, name in wanted.items()}
         gain = {name: float(each) for name, each in gains.items() if np.isfinite(each)}
         outlooks = [
-            f"{name} {'+' if change >= 0 else ''}{amount(spec, name, rounded(change, 2))}"
-            for name, change in gain.items()
+            _outlook(spec, name, history.results[row, column], predicted[name][index], spreads[column])
+            for column, name in wanted.items()
+            if name in gain and history.ours[row]  # Another study's results are on a scale of their own.
         ]
-        reason = opening + (f" Predicted against it: {listed(outlooks)}." if outlooks else "")
+        reason = opening + (f" Predicted: {listed(outlooks)}." if outlooks else "")
         reasons.append({"reason": reason, "nearest": ids[row], "move": move, "gain": gain})
     return reasons
+
+
+def _outlook(spec: Spec, name: str, measured: float, predicted: float, spread: float) -> str:
+    if abs(predicted - measured) <= SLIGHT * spread:
+        return f"{name} about the same"
+    size = max(abs(measured), abs(predicted)) / abs(predicted - measured)
+    digits = int(np.clip(np.log10(size) + 2, 3, 8))  # Enough to show the difference.
+    return f"{name} from {number(measured, digits)} to {amount(spec, name, predicted, digits)}"
 
 
 def _nearest(
@@ -75,7 +88,9 @@ def _nearest(
 def _changes(surrogate: Surrogate, before: np.ndarray, after: np.ndarray) -> str:
     """The variables that differ, by the largest share of their range first."""
     spec = surrogate.space.spec
-    differing = np.flatnonzero(~np.isclose(before, after, rtol=1e-9, atol=0, equal_nan=True))
+    differs = ~np.isclose(before, after, rtol=1e-9, atol=0, equal_nan=True)
+    studies = [name for name, setting in spec.settings.items() if isinstance(setting.fixed, str)]
+    differing = np.flatnonzero(differs & ~np.isin(spec.variables, studies))  # The id names its study.
     if not len(differing):
         return ""
     one_each = np.where(np.arange(len(before)) == differing[:, None], after, before)

@@ -88,7 +88,9 @@ def _chances(spec: Spec, outlook: Outlook, found: Mapping[str, Any]) -> str:
     aims = [goals.aim(column) is not None for column in goals.columns]
     if outlook.hopeless:
         ideal = "the aim" if all(aims) else "what is possible"
-        return f"The best result is already within {listed(gains)} of {ideal}."
+        return (
+            f"No gain of {listed(gains)} is left to make: the best result is already that close to {ideal}."
+        )
     if not len(outlook.bar.front):
         event = "meets the limits, as nothing has so far,"
     elif goals.pareto:
@@ -106,7 +108,7 @@ def _chances(spec: Spec, outlook: Outlook, found: Mapping[str, Any]) -> str:
 
 def _advice(outlook: Outlook, found: Mapping[str, Any], unknown: Sequence[str]) -> str:
     if found["advice"] == "go on":
-        return f"A further gain is {'likely' if found['chance_horizon'] > 0.5 else 'within reach'}."
+        return f"A further gain is {'likely' if found['chance_horizon'] > 0.5 else 'possible'}."
     if found["advice"] != STOP:
         return f"The model knows too little{f' of {listed(unknown)}' if unknown else ''} to advise stopping."
     if outlook.hopeless:

@@ -13,6 +13,8 @@ from nextbatch.spec.schema import Spec, Value, label_code
 # The value, or the values, that a variable is held to. None among them lets it be left out.
 Pin = Value | Sequence[Value | None]
 
+MOST_NAMED = 8  # Of the values that a refusal offers instead.
+
 
 @dataclass(frozen=True)
 class Axis:
@@ -124,6 +126,17 @@ def meet_pins(spec: Spec, values: np.ndarray, pins: Mapping[str, Pin]) -> np.nda
     return meet
 
 
+def _what_it_allows(axis: Axis, free_range: tuple[float, float] | None) -> str:
+    values = np.sort(axis.values[axis.allowed & np.isfinite(axis.values)])
+    if free_range:
+        return f"it runs from {free_range[0]:g} to {free_range[1]:g}"
+    if axis.labels or not len(values):
+        return "the spec does not allow that"
+    if len(values) <= MOST_NAMED:
+        return f"it can be {', '.join(f'{value:g}' for value in values)}"
+    return f"it can be {values[0]:g}, {values[1]:g}, {values[2]:g} and so on, up to {values[-1]:g}"
+
+
 def _pinned(axis: Axis, wanted: list[Value | None], free_range: tuple[float, float] | None) -> Axis:
     """The axis held to these values. Within a setting's range they may lie between two steps."""
     values, chosen = axis.values.copy(), np.zeros(len(axis.values), bool)
@@ -149,6 +162,6 @@ def _pinned(axis: Axis, wanted: list[Value | None], free_range: tuple[float, flo
                 values, chosen = np.insert(values, level, number), np.insert(chosen, level, True)
             values[level] = number
         elif not (on_step and (free_range or axis.allowed[level])):
-            raise InputError(f"{refusal}: its bounds, step or listed values do not allow that.")
+            raise InputError(f"{refusal}: {_what_it_allows(axis, free_range)}.")
         chosen[level] = True
     return replace(axis, values=values, allowed=chosen)

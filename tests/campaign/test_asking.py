@@ -67,7 +67,7 @@ def test_controls_candidates_and_the_chance_of_success():
     first = campaign.tell(START).added[0]["id"]
     batch = campaign.ask(3, repeat=[first], same="x1")
     assert batch["proposed_by"].tolist()[2:] == [f"repeat of {first}"] and "p_success" not in batch
-    assert batch["x1"][0] == batch["x1"][1] and batch["y_sd"].gt(0).all()
+    assert batch["x1"].nunique() == 1 and batch["y_sd"].gt(0).all()
     campaign.fail(batch["id"][0])
     pool = [START[0], {"x0": 0.123, "x1": 0.456}]
     (chosen,) = campaign.propose(2, candidates=pool).rows

@@ -127,8 +127,10 @@ def test_a_batch_fills_its_effort_and_never_passes_it(screened, effort):
 
 
 def test_follow_ups_obey_pins_and_a_repeat_takes_the_costly_test(screened):
-    batch = screened.ask(effort=70, fix={"a": 0.5}, repeat=[next(iter(screened.state().experiments))])
-    assert (batch["a"][:-1] == 0.5).all() and batch["measure"].iloc[-1] == "slow"
+    control = next(iter(screened.state().experiments.values()))
+    batch = screened.ask(effort=70, fix={"a": control.design["a"]}, repeat=control.id)
+    assert len(batch) > 1 and (batch["a"] == control.design["a"]).all()
+    assert batch["measure"].iloc[-1] == "slow"
     assert batch["measure"].map({"quick": 1, "slow": 20}).sum() <= 70
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from nextbatch.campaign.batch_options import pins_of, wells_of
+from nextbatch.campaign.controls import control_named, shared_with
 from nextbatch.campaign.efforts import as_tests, effort_after_repeats, purchases
 from nextbatch.campaign.imports.telling import digest
 from nextbatch.campaign.predicting import predictions, promises, whole_recipes
@@ -21,8 +22,6 @@ from nextbatch.campaign.tables import Table, batch_table
 from nextbatch.data.history import Memory
 from nextbatch.errors import InputError, check_amount, check_count, did_you_mean
 from nextbatch.sheets import Source
-from nextbatch.space.grid import values_in
-from nextbatch.space.quantities import lacking_from
 from nextbatch.spec.language.built_in import unpriced
 
 Progress = Callable[[int, int], None]
@@ -123,9 +122,11 @@ def _propose(
     if question.plate is not None and "well" in spec.units:
         raise InputError("A plate adds the column `well`, and the spec uses that name. Rename it there.")
     fix = pins_of(spec, question.fix)
-    controls = [_control(state, id) for id in question.repeat]
+    controls = [control_named(state, id) for id in question.repeat]
     pool = None if question.candidates is None else whole_recipes(state, question.candidates)
     candidates = pool.records if pool else None
+    wanted = int(question.size) - len(controls)
+    shared = shared_with(spec, controls, fix, question.same, on_grid=wanted > 0 and not pool)
     batch, screened = Batch(state.memory), state.screened
     effort = effort_after_repeats(spec, question.effort, len(controls))
     choose: Callable[..., Batch] = next_batch
@@ -135,15 +136,15 @@ def _propose(
         choose = partial(
             next_tests, bought=purchases(state, spec.tests), effort=effort, budget=question.budget
         )
-    if (wanted := int(question.size) - len(controls)) > 0:
+    if wanted > 0:
         batch = choose(
             spec,
             screened.history,
             wanted,
             np.random.default_rng([spec.seed or 0, state.round]),
             state.scratch_memory() | screened.memory,
-            fix=fix,
-            same=list(question.same),
+            fix=fix | shared,
+            same=[name for name in question.same if name not in shared],
             candidates=None if candidates is None else [record.design for record in candidates],
             boldness=question.boldness,
             progress=progress,
@@ -173,14 +174,7 @@ def _propose(
         predicted = predictions(state, surrogate, designs)
         for proposal, *more in zip(proposals, predicted, reasons, promises(surrogate, designs), strict=True):
             proposal.update(ChainMap(*more))
-    shared = {name: designs[0][name] for name in question.same if designs and name in designs[0]} | fix
-    notes = [*screened.notes, *(pool.notes if pool else ()), *batch.notes] + [
-        f"The repeat of {control.id} keeps its own {name}, {control.design[name]}."
-        for control in controls
-        for name, value in shared.items()
-        if name in control.design and control.design[name] not in values_in(value)
-    ]
-    notes += _unpriced_cost(state)
+    notes = [*screened.notes, *(pool.notes if pool else ()), *batch.notes, *_unpriced_cost(state)]
     proposed = [
         Experiment(design, "pending", id="", proposal=proposal)
         for design, proposal in zip(designs, proposals, strict=True)
@@ -200,10 +194,3 @@ def _unpriced_cost(state: State) -> list[str]:
     if not is_partial or any("cost" in row.results for row in state.experiments.values()):
         return []
     return [f"cost is not computed, and is yours to tell, as there is no price for {some(lacking)}."]
-
-
-def _control(state: State, id: str) -> Experiment:
-    experiment = state.named(id)
-    if unknown := lacking_from(state.spec, [experiment.design])[0]:
-        raise InputError(f"{experiment.id} cannot be repeated: its {unknown[0]} is not known.")
-    return experiment

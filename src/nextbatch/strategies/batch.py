@@ -11,7 +11,7 @@ from nextbatch.models.described import unread_smiles
 from nextbatch.models.surrogate import Surrogate
 from nextbatch.models.threads import one_thread
 from nextbatch.space.grid import Pin, column_to
-from nextbatch.space.quantities import left_out_of
+from nextbatch.space.sharing import to_share
 from nextbatch.space.space import Space, space_of
 from nextbatch.spec.schema import Design, Spec
 from nextbatch.strategies.base import Proposal, Round, Strategy
@@ -74,7 +74,8 @@ def next_batch(
             ):
                 batch.notes.append(_shortage(len(batch.designs), n, pool, bool(fix or same), round.space))
                 break
-            if settled := to_share(spec, [name for name in same if name not in shared], batch.designs[-1]):
+            unsettled = [name for name in same if name not in shared]
+            if settled := to_share(spec, unsettled, batch.designs[-1], fix or {}):
                 shared |= settled
                 if pool:
                     pool.pin(shared)
@@ -144,17 +145,6 @@ def _add_candidate(batch: Batch, strategy: Strategy, pool: Pool) -> bool:
     batch.proposed_by.append(by)
     batch.candidate_rows.append(row)
     return True
-
-
-def to_share(spec: Spec, names: list[str], design: Design) -> dict[str, Pin]:
-    """A setting with a `when` takes its value from the first design that has it. Others may still lack it."""
-    left_out = left_out_of(spec, [design])[0] if names else []
-    conditional = [spec.variables[column] for column in spec.expressions.conditions]
-    return {
-        name: [design[name], None] if name in conditional else design[name]
-        for name in names
-        if name in design and name not in left_out
-    }
 
 
 def _shortage(found: int, wanted: int, pool: Pool | None, pinned: bool, space: Space) -> str:

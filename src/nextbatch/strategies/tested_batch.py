@@ -12,8 +12,9 @@ from nextbatch.fidelity.policy import shipped_policy
 from nextbatch.fidelity.situation import Policy
 from nextbatch.models.threads import one_thread
 from nextbatch.space.grid import Pin
+from nextbatch.space.sharing import to_share
 from nextbatch.spec.schema import Design, Spec
-from nextbatch.strategies.batch import Batch, begin, finished, to_share
+from nextbatch.strategies.batch import Batch, begin, finished
 from nextbatch.strategies.buying import Buyer
 from nextbatch.strategies.registry import stages_of
 
@@ -68,7 +69,8 @@ def next_tests(
             batch.proposed_by.append(offer.by)
             batch.orders.append(Order(test, offer.row, buyer.correlations))
             batch.candidate_rows += [offer.candidate] if pool else []
-            if settled := to_share(spec, [name for name in same if name not in shared], batch.designs[-1]):
+            unsettled = [name for name in same if name not in shared]
+            if settled := to_share(spec, unsettled, batch.designs[-1], fix or {}):
                 shared |= settled
                 buyer.pin(shared)
     if progress:

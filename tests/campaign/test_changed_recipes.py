@@ -97,6 +97,18 @@ def test_a_result_far_beyond_what_is_possible_counts_only_once_confirmed(value, 
     (suspect,) = campaign.review()["suspects"]
     assert (suspect["value"], suspect["perhaps"]) == (value, perhaps)
     assert "can only be" in suspect["sentence"]
+    assert campaign.state().screened.notes[-1].endswith("confirm or correct the result.")
     campaign.confirm(suspect["id"])
     assert campaign.review()["suspects"] == []
     assert campaign.status()["best_measured"][0]["Yield"] == max(value, 102)
+
+
+@pytest.mark.parametrize("typed", [None, 7.5])
+def test_an_altered_recipe_tells_its_predicted_deviation_from_a_measured_one(campaign, typed):
+    batch = campaign.ask(1)
+    batch["T"] += 100 if batch["T"][0] < 100 else -100
+    campaign.tell(batch)
+    campaign.tell(
+        batch.assign(Yield=9, Yield_sd=typed) if typed else batch.assign(Yield=9).drop(columns="Yield_pred")
+    )
+    assert campaign.state().named(batch["id"][0]).noise.get("Yield") == typed

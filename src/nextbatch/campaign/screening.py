@@ -105,6 +105,8 @@ def _mark(history: History, doubt: Outlier) -> int:
 
 
 def _notes(state: "State", suspects: list["Suspect"]) -> list[str]:
+    from nextbatch.insight.suspects import remedy
+
     if not suspects:
         return []
     ids = list(state.experiments)
@@ -114,5 +116,4 @@ def _notes(state: "State", suspects: list["Suspect"]) -> list[str]:
     ]
     if len(suspects) > MOST_NOTED:
         notes.append(f"{len(suspects) - MOST_NOTED} more results look like typing errors.")
-    remedy = "Correct or confirm it, or repeat the experiment: a repeat that agrees confirms it."
-    return [*notes, f"This batch does not rest on a possible typing error. {remedy}"]
+    return [*notes, f"This batch does not rest on a possible typing error. {remedy(suspects)}"]

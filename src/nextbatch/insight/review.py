@@ -15,7 +15,7 @@ from nextbatch.insight import best, effects, quality, sources, stopping
 from nextbatch.insight.held_out import hold_out
 from nextbatch.insight.outlook import Outlook
 from nextbatch.insight.prospects import possible_results
-from nextbatch.insight.suspects import Suspect
+from nextbatch.insight.suspects import Suspect, remedy
 from nextbatch.insight.words import amount
 from nextbatch.insight.worth import Worth, basis_sentence, scatter, usual_worth
 from nextbatch.models.fit import fit_surrogate
@@ -83,8 +83,7 @@ class Review:
             more = f" {len(suspects) - MOST_SUSPECTS} more are not shown." if suspects[MOST_SUSPECTS:] else ""
             self.lines["suspects"] = [
                 *(suspect["sentence"] for suspect in self.found["suspects"][:MOST_SUSPECTS]),
-                "Check the lab book, then confirm or correct the result, or repeat the experiment: a repeat "
-                f"that agrees confirms it. Until then it moves no best, prediction or proposal.{more}",
+                f"{remedy(suspects)} Until then it moves no best, prediction or proposal.{more}",
             ]
 
     def examine(self) -> None:

@@ -49,6 +49,14 @@ class Suspect(NamedTuple):
         return f"{id}: {name} is {value}, {against} {expected}.{guess}"
 
 
+def remedy(suspects: Sequence[Suspect]) -> str:
+    """What settles these suspects. No repeat vouches for a result beyond what is possible."""
+    check = "Check the lab book, then confirm or correct the result"
+    if any(suspect.impossible for suspect in suspects):
+        return f"{check}."
+    return f"{check}, or repeat the experiment: a repeat that agrees confirms it."
+
+
 def impossible_suspect(spec: Spec, row: int, column: int, value: float, end: float) -> Suspect:
     """For a result beyond its target's `possible`. A slipped point is suggested only far beyond it."""
     low, high = list(spec.targets.values())[column].possible or (-np.inf, np.inf)

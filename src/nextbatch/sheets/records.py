@@ -20,7 +20,8 @@ class Upload(NamedTuple):
 
 Source = Union[str, PathLike[str], Upload, "pd.DataFrame", Iterable[Mapping[str, Any]]]
 
-# A design as its batch gave it: the planned variables, and what was predicted.
+# A design as its batch gave it: the planned variables and, under `YS_pred` and `YS_sd`, a list of all that
+# was ever predicted. An altered recipe is predicted anew, while its sheet keeps the first figures.
 Proposed = Mapping[str, Any]
 
 Kind = Literal["failed", "missing", "error", "bound", "range", "approximate", "text"]

@@ -113,6 +113,7 @@ def read(state: State, table: Source | Reading, **options: Any) -> Reading:
     """A table's records, read with what the campaign knows. It takes the options of `read_records`."""
     if isinstance(table, Reading):
         return table
+    predicted = [f"{name}{end}" for name in state.spec.targets for end in ("_pred", "_sd")]
 
     def recipe_of(id: str) -> Design | None:
         if experiment := state.find(id):
@@ -122,7 +123,11 @@ def read(state: State, table: Source | Reading, **options: Any) -> Reading:
 
     def proposal_of(id: str) -> Proposed | None:
         found = state.find(id)
-        return {**found.proposal, **(found.planned or found.design)} if found and found.proposal else None
+        if not (found and found.proposal):
+            return None
+        proposals = [version.proposal for version in found.versions() if version.proposal]
+        said = {key: [each.get(key) for each in proposals] for key in predicted}
+        return {**said, **(found.planned or found.design)}
 
     return read_records(
         table,

@@ -65,9 +65,13 @@ def _of_predictions(
     return {
         index
         for index, (sd, mean, said) in enumerate(zip(cells, means, proposed, strict=True))
-        if _shows(sd, (said or {}).get(f"{name}_sd"))
-        or (mean is not None and not _shows(mean, (said or {}).get(f"{name}_pred")))
+        if _was_said(sd, said, f"{name}_sd")
+        or (mean is not None and not _was_said(mean, said, f"{name}_pred"))
     }
+
+
+def _was_said(cell: Read, said: Proposed | None, key: str) -> bool:
+    return any(_shows(cell, value) for value in (said or {}).get(key, ()))
 
 
 def _shows(cell: Read, value: object) -> bool:

@@ -281,6 +281,11 @@ def test_what_is_added_to_a_transposed_table_changes_no_role(table, change):
     found, upright = draft(csv(turned)), draft(frame)
     assert (found.data["spec"], found.data["targets"]) == (upright.data["spec"], upright.data["targets"])
     assert any("'Total' was passed over" in note for note in found.notes) == (change == "total")
+    spec = load_spec(draft(frame, goals={frame.columns[-1]: "max"}).data["spec"])
+    told, meant = (
+        read_records(each, spec, lenient=True).records[: len(frame)] for each in (csv(turned), frame)
+    )
+    assert [(row.design, row.results) for row in told] == [(row.design, row.results) for row in meant]
 
 
 def test_a_result_named_total_stays_in_a_transposed_table(table):

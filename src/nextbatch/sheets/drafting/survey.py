@@ -93,8 +93,7 @@ def _turned(grid: CellGrid) -> CellGrid | None:
     """The grid with an experiment in each row, if it has one in each column, named on either side."""
     if len(grid.rows) > MAX_COLUMNS:
         return None
-    sides = (grid, replace(grid, rows=[row[::-1] for row in grid.rows]))
-    return next((side.transposed() for side in sides if _is_transposed(side)), None)
+    return next((side.transposed() for side in grid.sides() if _is_transposed(side)), None)
 
 
 def _drop_total(table: UserTable, named: Collection[str]) -> None:

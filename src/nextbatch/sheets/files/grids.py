@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from itertools import groupby, islice, zip_longest
 from os import PathLike, fspath
 from typing import Any
@@ -30,11 +31,20 @@ class CellGrid:
     sheet: str | None = None
     merged: list[workbook.Span] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    is_mirrored: bool = False
+
+    def sides(self) -> Iterator["CellGrid"]:
+        """As it is, and then with its last column first: names may run down either side."""
+        yield self
+        width = max(map(len, self.rows), default=0)
+        rows = [[*[None] * (width - len(row)), *row[::-1]] for row in self.rows]
+        yield replace(self, rows=rows, is_mirrored=True)
 
     def transposed(self) -> "CellGrid":
         """With its columns as rows, and without the titles and footnotes that hold a single cell."""
         rows = [row for row in self.rows if len(row) - row.count(None) > 1]
-        note = f"{self.name}: read with an experiment in each column, so row 2 in a message means column B."
+        second = "the last column but one" if self.is_mirrored else "column B"
+        note = f"{self.name}: read with an experiment in each column, so row 2 in a message means {second}."
         turned = [list(column) for column in zip_longest(*rows)]
         return CellGrid(self.name, turned, 1, self.separator, self.sheet, notes=[*self.notes, note])
 

@@ -1,6 +1,7 @@
 """Finds the table in a source: the sheet, the header row and the columns that fit a spec best."""
 
 from collections.abc import Mapping
+from itertools import product
 from os import PathLike
 from typing import Any, NamedTuple
 
@@ -103,22 +104,21 @@ def _fits(grids: list[CellGrid], spec: Spec) -> list[_Fit]:
     fits = [_best_fit(grid, spec) for grid in grids]
     upright = max(fit.matches.score for fit in fits)
     if upright <= len(spec.units) / 2 and not spec.header:
-        turned = [
-            _best_fit(grid.transposed(), spec) for grid in grids if _names_run_down(grid, spec, upright)
-        ]
+        sides = (_side_with_names(grid, spec, upright) for grid in grids if len(grid.rows) <= MAX_COLUMNS)
+        turned = [_best_fit(side.transposed(), spec) for side in sides if side]
         if any(fit.matches.score > upright for fit in turned):
             fits = turned
     return sorted(fits, key=lambda fit: fit.rank, reverse=True)
 
 
-def _names_run_down(grid: CellGrid, spec: Spec, upright: float) -> bool:
-    """Whether one of the first columns names clearly more of the spec than the best row does."""
-    for position in range(3) if len(grid.rows) <= MAX_COLUMNS else ():
-        cells = dict.fromkeys(row[position] for row in grid.rows if position < len(row))
+def _side_with_names(grid: CellGrid, spec: Spec, upright: float) -> CellGrid | None:
+    """The side, if any, from which one of the first columns names clearly more than the best row does."""
+    for side, position in product(grid.sides(), range(3)):
+        cells = dict.fromkeys(row[position] for row in side.rows if position < len(row))
         columns = [column_of(index, str(cell)) for index, cell in enumerate(cells) if is_words(cell)]
         if match_columns(columns, spec).score >= max(2, upright + 1):
-            return True
-    return False
+            return side
+    return None
 
 
 def _best_fit(grid: CellGrid, spec: Spec) -> _Fit:

@@ -101,3 +101,9 @@ def test_a_workbook_shows_predictions_to_three_digits_and_keeps_all(spec, tmp_pa
     cells = openpyxl.load_workbook(tmp_path / "a.xlsx").active[2]
     assert [cell.number_format for cell in cells] == ["General", "0", "0.00", "0.000"]
     assert [cell.value for cell in cells] == list(row.values())
+
+
+def test_a_setting_that_is_named_like_a_prediction_is_shown_whole():
+    spec = load_spec({"settings": {"size_sd": {"range": [1, 20]}}, "targets": {"y": {"goal": "max"}}})
+    content = table_bytes(".xlsx", spec, ["size_sd"], [{"size_sd": 12.25}])
+    assert openpyxl.load_workbook(io.BytesIO(content)).active["A2"].number_format == "General"

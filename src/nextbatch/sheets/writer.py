@@ -69,7 +69,8 @@ def table_bytes(
     """The content of a `.csv` or `.xlsx` file."""
     headers, cells = headers_of(spec, columns, units), _cells(columns, rows)
     if suffix.lower() == ".xlsx":
-        return _workbook(headers, cells, [bool(_ESTIMATE.fullmatch(name)) for name in columns])
+        estimates = [name not in spec.units and bool(_ESTIMATE.fullmatch(name)) for name in columns]
+        return _workbook(headers, cells, estimates)
     text = _csv_text(headers, cells, line_end="\r\n")
     # Excel takes a file for UTF-8 only if it starts with a byte order mark, which plain ASCII can do without.
     return text.encode("ascii" if text.isascii() else "utf-8-sig")

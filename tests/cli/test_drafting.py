@@ -58,6 +58,7 @@ def test_a_first_batch_is_one_command_even_with_a_bad_cell(cli):
     ("line", "cause"),
     [
         ("suggest lab.csv", "--max NAME"),
+        ("suggest lab.csv --where Absent=1", "--max NAME"),
         ("suggest spec.toml lab.csv --max Gloss", "a spec already says"),
         ("draft lab.csv --max Glos", "Did you mean 'Gloss'"),
         ("draft lab.csv --max Gloss --min Gloss", "both max and min"),

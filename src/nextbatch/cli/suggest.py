@@ -1,5 +1,6 @@
 """The command that goes from a table to a batch in one step."""
 
+import re
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -14,9 +15,13 @@ from nextbatch.cli.questions import ask_about_blank_rows
 from nextbatch.cli.results import BlankRows, Encoding
 from nextbatch.cli.terminal import note, progress_bar
 from nextbatch.errors import InputError
+from nextbatch.files import decode, read_bytes
+from nextbatch.limits import MAX_SPEC_BYTES
 
 if TYPE_CHECKING:
     from nextbatch.campaign import Campaign
+
+_SECTION = re.compile(r"^[ \t\[]*(mixtures|settings|targets)[ \t]*[.=\]]", re.MULTILINE)
 
 
 def suggest(
@@ -51,7 +56,7 @@ def suggest(
     said_before: list[str] = []
     destination = Destination(output, json, force)
     destination.check_path(spec, table, candidates)
-    if said.goals or said.roles or not (campaign := _campaign_of(spec, reading)):
+    if said.goals or said.roles or not (campaign := _campaign_of(spec)):
         _check_drafting(spec, table, said)
         drafted, table = d.settled_draft(spec, said, not json, **reading), spec
         campaign, said_before = Campaign.create(drafted.data["spec"] | {"seed": 0}), drafted.notes
@@ -76,21 +81,26 @@ def suggest(
     deliver(batch, destination)
 
 
-def _campaign_of(file: Path, reading: dict[str, Any]) -> "Campaign | None":
-    """A campaign with this spec, or None if the file is a table. Its content decides, as for any table."""
+def _campaign_of(file: Path) -> "Campaign | None":
+    """A campaign with this spec, or None if the file is a table."""
     from nextbatch.campaign import Campaign
-    from nextbatch.sheets import draft
 
     try:
         return Campaign.create(file)
-    except InputError as as_a_spec:
-        if file.suffix.lower() == ".toml":
+    except InputError:
+        if _is_meant_as_a_spec(file):
             raise
-        try:
-            draft(file, **reading)
-        except InputError:
-            raise as_a_spec from None
-    return None
+        return None
+
+
+def _is_meant_as_a_spec(file: Path) -> bool:
+    """By its name, or by a section of TOML. A pipe cannot be read again to find out."""
+    if file.suffix.lower() == ".toml" or not file.is_file():
+        return True
+    try:
+        return bool(_SECTION.search(decode(read_bytes(file, MAX_SPEC_BYTES), str(file))))
+    except InputError:
+        return False
 
 
 def _check_drafting(first: Path, second: Path | None, said: d.Said) -> None:

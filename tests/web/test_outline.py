@@ -1,6 +1,7 @@
 """The editor's rows, and the page's words, without a browser."""
 
 import ast
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ import nextbatch as nb
 from nextbatch.spec.file import load_spec, spec_dict
 from nextbatch.web.editor.merging import changes, merged
 from nextbatch.web.editor.references import renamed_data
+from nextbatch.web.editor.session import Editing
 from nextbatch.web.wording import reworded
 
 ROOT = Path(__file__).parents[2]
@@ -123,3 +125,16 @@ def test_no_message_from_below_names_an_option_or_a_key_once_reworded():
 def test_the_users_own_words_are_not_reworded():
     message = "'spec --x' is not a number.\n  max_present + `a`\n  ^^^"
     assert reworded(message) == message
+
+
+def test_an_unfinished_spec_passes_through_the_rows_whole():
+    text = """
+    seed = "late"
+    options = { bo = 1 }
+    mixtures.m = { parts = { A = [0, 60], B = [40, 100] } }
+    targets.y = { goal = "max", possible = [0, inf] }
+    """
+    editing = Editing(None, text, {}, None)
+    editing.show_rows()
+    editing.show_text()
+    assert tomllib.loads(editing.text) == tomllib.loads(text)

@@ -54,7 +54,8 @@ class Destination:
 
 def _loss(campaign: "Campaign", path: Path) -> str | None:
     """What would be lost with this file."""
-    from nextbatch.campaign.imports.telling import Intake, read
+    from nextbatch.campaign.imports.intake import Intake
+    from nextbatch.campaign.imports.telling import read
 
     state = campaign.state()
     try:

@@ -7,7 +7,7 @@ from typing import Any
 
 
 def toml_text(data: Mapping[str, Any]) -> str:
-    """From a spec as plain data."""
+    """From a spec as plain data. It need not be valid, as while it is being edited."""
     lines = [
         toml_line(key, each) for key, each in data.items() if key != "rules" and not isinstance(each, dict)
     ]
@@ -23,10 +23,11 @@ def toml_text(data: Mapping[str, Any]) -> str:
 
 
 def _section(path: list[str], entries: Mapping[str, Any], apart: tuple[str, ...] = ()) -> list[str]:
-    """The entries named in `apart` get sections of their own."""
+    """The tables named in `apart` get sections of their own."""
+    apart = tuple(key for key in apart if isinstance(entries.get(key), dict))
     lines = ["", f"[{'.'.join(map(_key, path))}]"]
     lines += [toml_line(key, value) for key, value in entries.items() if key not in apart]
-    return lines + [line for key in apart if key in entries for line in _section([*path, key], entries[key])]
+    return lines + [line for key in apart for line in _section([*path, key], entries[key])]
 
 
 def toml_line(key: str, value: Any) -> str:
@@ -34,7 +35,7 @@ def toml_line(key: str, value: Any) -> str:
 
 
 def toml_value(value: Any) -> str:
-    """TOML on one line, which tomli-w does not write for a table or a list."""
+    """TOML on one line, even for a table or a list."""
     if isinstance(value, dict):
         return f"{{ {', '.join(toml_line(*item) for item in value.items())} }}"
     if isinstance(value, list):

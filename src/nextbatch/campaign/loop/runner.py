@@ -17,7 +17,7 @@ from nextbatch.campaign.asking import Progress
 from nextbatch.campaign.campaign import Campaign
 from nextbatch.campaign.editing import cancel, edit
 from nextbatch.campaign.efforts import awaited_test, purchases
-from nextbatch.campaign.imports.telling import Intake
+from nextbatch.campaign.imports.intake import Intake
 from nextbatch.campaign.loop.cluster import LOSSES, losses_explained
 from nextbatch.campaign.loop.outcomes import Crash, asked_of, check_spelling, reading_of
 from nextbatch.campaign.spec_change import outdated_designs

@@ -14,6 +14,7 @@ from nextbatch.errors import InputError
 from nextbatch.sheets import Upload
 from nextbatch.spec.file import parse_spec, spec_dict
 from nextbatch.spec.schema import Spec
+from nextbatch.spec.text import toml_text
 from nextbatch.web.editor import properties
 from nextbatch.web.editor.boxes import BOXES
 from nextbatch.web.editor.checking import Faulty, spec_of
@@ -96,15 +97,13 @@ class Editing:
         self.rows = self.outline
 
     def show_text(self) -> None:
-        import tomli_w
-
         if not self.rows:
             return
         data, faults = data_of(self.rows)
         if faults:
             raise Faulty(faults)
         self.was = {row["name"]: row.was for row in self.rows.rows if row.was}
-        self.rows, self.text = None, tomli_w.dumps(data)
+        self.rows, self.text = None, toml_text(data)
 
     def add(self, kind: str, mixture: str = "") -> None:
         if kind not in BOXES.keys() - {"whole"} or (kind == "part") != mixture.isdecimal():

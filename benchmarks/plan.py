@@ -32,6 +32,7 @@ def stages():
         "mixtures": ([*CHEAP, *GP_PEERS], [*MIXTURES], range(5)),
         "lab": (["random", "optuna-tpe", "optuna-gp", "hebo", "ax"], [*LAB], range(5)),
         "lab-numbers": (["cma-es", "botorch"], sorted(LAB.keys() - LABELLED), range(5)),
+        "fresh": (["optuna-gp"], ["buche_rastrigin_2"], range(5)),
         **{
             f"best-{peer}": ([peer], [*names, *(n for n in FRESH if n.removesuffix("_2") in names)], range(5))
             for peer, names in BEST_ON.items()

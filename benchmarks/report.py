@@ -13,7 +13,14 @@ from nextbatch.figures.style import GREY, colour, panels, png
 
 PAGE = ROOT / "docs" / "benchmarks.md"
 MARK = "<!-- Everything below is written by `python -m benchmarks report`. -->"
-TIMINGS = {"speed": "Speed", "scale": "Scale", "suggest": "From a table to a batch", "width": "Every feature"}
+TIMINGS = {
+    "speed": "Speed of a round",
+    "command": "Speed of a whole command",
+    "growth": "How the cost grows",
+    "scale": "Scale",
+    "suggest": "From a table to a batch",
+    "width": "Every feature",
+}
 COLOURS = {summary.OURS: "black", "random": GREY, "botorch-ucb": "brown"}
 COLOURS |= {peer: colour(index) for index, peer in enumerate(sorted(methods.PEERS.keys() - COLOURS.keys()))}
 

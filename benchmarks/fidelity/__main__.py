@@ -1,4 +1,4 @@
-"""The choice of test, measured. See docs/cheap-tests.md.
+"""The choice of test, measured. See docs/benchmarks-cheap-tests.md.
 
 `run METHOD` replays the tables and keeps each run, so it can be resumed; `report` prints their table.
 `tune`, `designs` and `compare` use the quick simulator alone. `botorch` needs the peers' environment.

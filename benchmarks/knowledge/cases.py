@@ -118,8 +118,12 @@ def molecules(table):
 
 
 def photoswitches():
+    """Eight molecules are there twice, in two spellings. They are replicates."""
+    from rdkit.Chem import CanonSmiles
+
     table = pd.read_csv(data("photoswitch/Photoswitch.csv"))[["SMILES", "E isomer pi-pi* wavelength in nm"]]
-    return molecules(table.dropna().set_axis(["molecule", "y"], axis=1))
+    table = table.dropna().set_axis(["molecule", "y"], axis=1)
+    return molecules(table.assign(molecule=table.molecule.map(CanonSmiles)))
 
 
 def described(folder, names, column):

@@ -89,9 +89,9 @@ def _functions(gathered):
     rng = np.random.default_rng(0)
     rows, ratios = [], {}
     for name, by_method in gathered.items():
-        row, ratio = _function(name, compared := with_our_seeds(by_method), rng)
+        row, ratio = _function(name, with_our_seeds(by_method), rng)
         rows.append({"Problem": name + r"\*" * (name in HELD_OUT), **row})
-        if compared.keys() - {OURS, *plan.CHEAP}:  # Beating the cheap peers alone says little.
+        if by_method.keys() - {OURS, *plan.CHEAP}:  # Beating the cheap peers alone says little.
             ratios[name] = ratio
     separable = {name for name in ratios if name.removesuffix("_by_8").removesuffix("_2") in SEPARABLE}
     groups = {

@@ -21,7 +21,7 @@ TIMINGS = {
     "suggest": "From a table to a batch",
     "width": "Every feature",
 }
-COLOURS = {summary.OURS: "black", "random": GREY, "botorch-ucb": "brown"}
+COLOURS = {summary.OURS: "black", "random": GREY, "botorch-ucb": "brown", "ax": "purple"}
 COLOURS |= {peer: colour(index) for index, peer in enumerate(sorted(methods.PEERS.keys() - COLOURS.keys()))}
 
 

@@ -93,17 +93,19 @@ def _functions(gathered):
         rows.append({"Problem": name + r"\*" * (name in HELD_OUT), **row})
         if by_method.keys() - {OURS, *plan.CHEAP}:  # Beating the cheap peers alone says little.
             ratios[name] = ratio
-    separable = {name for name in ratios if name.removesuffix("_by_8").removesuffix("_2") in SEPARABLE}
-    groups = {
-        "separable": separable,
-        "not separable": ratios.keys() - separable,
-        "held out": ratios.keys() & HELD_OUT,
-    }
-    parts = {group: names for group, names in groups.items() if 0 < len(names) < len(ratios)}
-    for group, names in (parts | {"all": ratios}).items() if ratios else ():
+    for group, names in _groups(set(ratios)).items():
         mean = scores.with_interval(scores.geometric_mean([ratios[name] for name in names]))
         rows.append({"Problem": f"**Mean of {len(names)}, {group}**", "Ratio": mean})
     return markdown(rows)
+
+
+def _groups(names):
+    """The sets of these problems that get a mean: each kind that is some but not all of them, and all."""
+    if not names:
+        return {}
+    separable = {name for name in names if name.removesuffix("_by_8").removesuffix("_2") in SEPARABLE}
+    kinds = {"separable": separable, "not separable": names - separable, "held out": names & HELD_OUT}
+    return {kind: some for kind, some in kinds.items() if some and some != names} | {"all": names}
 
 
 def _function(name, by_method, rng):

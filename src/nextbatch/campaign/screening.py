@@ -41,8 +41,8 @@ def screen(state: "State") -> Screened:
     from nextbatch.insight.suspects import impossible_suspect, judge
 
     suspects = [impossible_suspect(state.spec, *each) for each in beyond]
-    suspects += judge(state.spec, without(state.spec, state.history, [each[:2] for each in beyond]), doubts)
-    cells = [(suspect.row, suspect.column) for suspect in suspects]
+    suspects += judge(state.spec, without(state.spec, state.history, _cells(beyond)), doubts)
+    cells = _cells(suspects)
     cleared = [_mark(state.history, doubt) for doubt in doubts if (doubt.row, doubt.column) not in cells]
     memory = {CLEARED: np.array(cleared, np.int64)}
     return Screened(without(state.spec, state.history, cells), suspects, memory, _notes(state, suspects))
@@ -51,7 +51,7 @@ def screen(state: "State") -> Screened:
 def unchecked(state: "State") -> list[tuple[int, int]]:
     """Gives the row and column of each result that may prove a suspect, and loads no model."""
     beyond = _impossible(state)
-    return [each[:2] for each in beyond] + [each[:2] for each in _uncleared(state, _doubts(state, beyond))]
+    return _cells([*beyond, *_uncleared(state, _doubts(state, beyond))])
 
 
 def without(spec: Spec, history: History, cells: Sequence[tuple[int, int]]) -> History:
@@ -75,12 +75,16 @@ def is_vouched_for(experiment: "Experiment", name: str) -> bool:
     return any(event.kind in VOUCHING and event.number not in undone for event in events)
 
 
+def _cells(found: Sequence["Impossible | Outlier | Suspect"]) -> list[tuple[int, int]]:
+    return [(each.row, each.column) for each in found]
+
+
 def _impossible(state: "State") -> list[Impossible]:
     return _not_vouched_for(state, impossible(state.spec, state.history))
 
 
 def _doubts(state: "State", beyond: list[Impossible]) -> list[Outlier]:
-    others = without(state.spec, state.history, [each[:2] for each in beyond])
+    others = without(state.spec, state.history, _cells(beyond))
     return _not_vouched_for(state, outliers(state.spec, others))
 
 
